@@ -15,11 +15,11 @@ from bearingwatch.codegen.targets.table import expand_names, find_target
 from bearingwatch.codegen.targets.toolchain import find_toolchain
 from bearingwatch.codegen.verification.evidence import Evidence
 from bearingwatch.codegen.verification.verify import verify
+from bearingwatch.common.errors import InputError, MissingToolError
+from bearingwatch.common.output_folder import OutputFolder
+from bearingwatch.common.progress import SILENT, Progress
 from bearingwatch.report.build import build_report
-from bearingwatch.trainer.errors import InputError, MissingToolError
-from bearingwatch.trainer.orders import Orders
-from bearingwatch.trainer.output_folder import OutputFolder
-from bearingwatch.trainer.progress import SILENT, Progress
+from bearingwatch.runtime.orders import Orders
 from bearingwatch.trainer.recipes.loading import RecipeSource, load_recipe
 from bearingwatch.trainer.recordings.manifest import read_manifest
 from bearingwatch.trainer.simulation import simulate

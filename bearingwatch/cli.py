@@ -8,7 +8,7 @@ import sys
 import typer
 
 from bearingwatch import commands
-from bearingwatch.trainer.errors import BearingwatchError, InputError
+from bearingwatch.common.errors import BearingwatchError, InputError
 
 
 def create_app() -> typer.Typer:

@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from bearingwatch.trainer.progress import Progress
+from bearingwatch.common.progress import Progress
 
 _LINES_PER_TASK = 4
 _CLEAR_LINE = "\r\x1b[K"

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bearingwatch.trainer.errors import InputError
+from bearingwatch.common.errors import InputError
 
 if TYPE_CHECKING:
-    from bearingwatch.trainer.orders import Orders
+    from bearingwatch.runtime.orders import Orders
 
 ManifestArgument = Annotated[
     Path, typer.Argument(metavar="MANIFEST", help="A CSV file with one row for each labelled recording.")
@@ -66,7 +66,7 @@ MaxFlashOption = Annotated[
 
 
 def parse_orders(orders: str | None, geometry: str | None) -> "Orders | None":
-    from bearingwatch.trainer.orders import Orders
+    from bearingwatch.runtime.orders import Orders
 
     if orders is not None and geometry is not None:
         raise InputError("give --orders or --geometry, not both")

@@ -6,9 +6,9 @@ from typing import Any
 from bearingwatch.codegen.budget import MemoryBudget
 from bearingwatch.codegen.engine import diagnose_windows
 from bearingwatch.codegen.rendering import Optimize, require_optimize
-from bearingwatch.trainer.model.file import require_replaceable, save_model
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.progress import SILENT, Progress
+from bearingwatch.common.progress import SILENT, Progress
+from bearingwatch.runtime.model.file import require_replaceable, save_model
+from bearingwatch.runtime.model.model import Model
 from bearingwatch.trainer.scoring import evaluation
 from bearingwatch.trainer.scoring.scores import Scores
 from bearingwatch.trainer.training import train as trainer

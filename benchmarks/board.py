@@ -10,11 +10,11 @@ from elftools.elf.elffile import ELFFile
 
 from bearingwatch.codegen.c_text import c_float
 from bearingwatch.codegen.rendering import OPTIMIZE_FLAGS, Optimize, Renderer, write_sources
+from bearingwatch.codegen.targets.cycles import Cost, Profile, measure_program
 from bearingwatch.codegen.targets.table import find_target
 from bearingwatch.codegen.targets.toolchain import Toolchain, find_toolchain
-from bearingwatch.trainer.arrays import Floats
-from bearingwatch.trainer.model.model import Model
-from benchmarks.cycles import Cost, Profile, measure_program
+from bearingwatch.common.arrays import Floats
+from bearingwatch.runtime.model.model import Model
 
 SOURCES = Path(__file__).parent / "c"
 SECTION_FLAGS = ("-ffunction-sections", "-fdata-sections")

@@ -9,12 +9,12 @@ from statistics import fmean
 from typing import NamedTuple
 
 from bearingwatch.codegen.engine import diagnose_windows
-from bearingwatch.trainer.model.model import Model
+from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.recipes.loading import load_recipe, recipe_from
 from bearingwatch.trainer.recipes.recipe import Recipe
 from bearingwatch.trainer.recordings.loading import load_recordings
 from bearingwatch.trainer.recordings.manifest import STANDARD_LABELS
-from bearingwatch.trainer.recordings.recording import Recording
 from bearingwatch.trainer.scoring.evaluation import score_recordings
 from bearingwatch.trainer.scoring.scores import Scores
 from bearingwatch.trainer.scoring.text import markdown

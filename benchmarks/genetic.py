@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pygad
 
-from bearingwatch.trainer.arrays import Floats
+from bearingwatch.common.arrays import Floats
 from bearingwatch.trainer.recipes.loading import load_recipe
 from bearingwatch.trainer.scoring.text import markdown
 from bearingwatch.trainer.search.chromosome import Chromosome

@@ -9,12 +9,20 @@ import numpy as np
 
 import bearingwatch
 from bearingwatch.codegen.c_text import c_float
-from bearingwatch.trainer.model.model import Model
+from bearingwatch.codegen.workloads import (
+    RPM,
+    SAMPLE_RATE,
+    W1,
+    default_stage,
+    model_around,
+    vibration,
+    welch_peaks,
+)
+from bearingwatch.runtime.model.model import Model
 from bearingwatch.trainer.recordings.manifest import write_manifest
 from bearingwatch.trainer.scoring.text import markdown
 from benchmarks.board import Run, run_ours, settings_header
 from benchmarks.timing import command_line, fastest
-from benchmarks.workloads import RPM, SAMPLE_RATE, W1, default_stage, model_around, vibration, welch_peaks
 
 _COUNT_SCALE = 2.0**-12
 _SHORT, _LONG = 10, 3600

@@ -16,8 +16,8 @@ import platformdirs
 from bearingwatch.codegen.c_text import c_float
 from bearingwatch.codegen.targets.toolchain import Toolchain
 from bearingwatch.codegen.targets.tools import run_tool
-from bearingwatch.trainer.features.welch import Welch
-from bearingwatch.trainer.model.network import Network
+from bearingwatch.runtime.features.welch import Welch
+from bearingwatch.runtime.model.network import Network
 from benchmarks.board import Run, run_contender, settings_header, toolchain_with
 
 CMSIS_VERSION = "1.10.3"

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bearingwatch.trainer.arrays import Floats
+from bearingwatch.common.arrays import Floats
 from bearingwatch.trainer.recordings.streaming import stream_recording
 from bearingwatch.trainer.scoring.text import markdown
 

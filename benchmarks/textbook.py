@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import signal
 
-from bearingwatch.trainer.arrays import Floats
-from bearingwatch.trainer.features.extraction import cut_windows
-from bearingwatch.trainer.features.view import fault_marks
-from bearingwatch.trainer.recordings.recording import Recording
+from bearingwatch.common.arrays import Floats
+from bearingwatch.runtime.features.extraction import cut_windows
+from bearingwatch.runtime.features.view import fault_marks
+from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.scoring.scores import Scores
 
 BAND = (0.25, 0.9)

@@ -12,14 +12,14 @@ from sklearn.neural_network import MLPRegressor
 from threadpoolctl import threadpool_limits
 
 from bearingwatch import diagnose_windows
-from bearingwatch.trainer.arrays import Floats
-from bearingwatch.trainer.features.stages.peaks import Peaks
-from bearingwatch.trainer.features.stages.spectrum import Spectrum
-from bearingwatch.trainer.model import inference
-from bearingwatch.trainer.model.model import Model
+from bearingwatch.codegen.workloads import W1, W2, default_stage, model_around, vibration
+from bearingwatch.common.arrays import Floats
+from bearingwatch.runtime.features.stages.peaks import Peaks
+from bearingwatch.runtime.features.stages.spectrum import Spectrum
+from bearingwatch.runtime.model import inference
+from bearingwatch.runtime.model.model import Model
 from bearingwatch.trainer.scoring.text import markdown
 from benchmarks.timing import command_line, fastest, python
-from benchmarks.workloads import W1, W2, default_stage, model_around, vibration
 
 _SAMPLES = 1 << 23
 _WINDOWS_PER_CALL = 128

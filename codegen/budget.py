@@ -7,10 +7,10 @@ import numpy as np
 
 from bearingwatch.codegen.rendering import Optimize, Renderer
 from bearingwatch.codegen.verification.sizes import measure_sizes
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.model.known_answers import STAND_IN_ORDERS
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.model.network import Layer, Network, Scaling
+from bearingwatch.common.errors import InputError
+from bearingwatch.runtime.model.known_answers import STAND_IN_ORDERS
+from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.network import Layer, Network, Scaling
 
 # Upper bounds on the code that a network adds to that of the smallest, in bytes.
 _CODE_MARGIN = 512

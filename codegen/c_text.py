@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bearingwatch.trainer.errors import InputError
+from bearingwatch.common.errors import InputError
 
 _PREFIX = re.compile(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*")
 _MAX_PREFIX = 24

@@ -13,14 +13,14 @@ from bearingwatch.codegen.rendering import TEMPLATES, Renderer, write_sources
 from bearingwatch.codegen.targets.table import find_target
 from bearingwatch.codegen.targets.toolchain import Toolchain, find_toolchain
 from bearingwatch.codegen.targets.tools import run_tool
-from bearingwatch.trainer.arrays import Floats
-from bearingwatch.trainer.atomic import replacing
-from bearingwatch.trainer.errors import BearingwatchError
-from bearingwatch.trainer.features.extraction import speed_per_window
-from bearingwatch.trainer.model.file import model_hash
-from bearingwatch.trainer.model.inference import Results, as_windows
-from bearingwatch.trainer.model.known_answers import known_answers, known_window
-from bearingwatch.trainer.model.model import Model
+from bearingwatch.common.arrays import Floats
+from bearingwatch.common.atomic import replacing
+from bearingwatch.common.errors import BearingwatchError
+from bearingwatch.runtime.features.extraction import speed_per_window
+from bearingwatch.runtime.model.file import model_hash
+from bearingwatch.runtime.model.inference import Results, as_windows
+from bearingwatch.runtime.model.known_answers import known_answers, known_window
+from bearingwatch.runtime.model.model import Model
 
 _LANES = 8
 _FLAGS = ("-O2", "-fPIC", "-ffp-contract=off", "-fno-semantic-interposition")

@@ -3,12 +3,12 @@
 import functools
 from collections.abc import Callable
 
-from bearingwatch.trainer.arrays import Floats
-from bearingwatch.trainer.errors import BearingwatchError
-from bearingwatch.trainer.model import inference
-from bearingwatch.trainer.model.inference import Results
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.orders import Orders
+from bearingwatch.common.arrays import Floats
+from bearingwatch.common.errors import BearingwatchError
+from bearingwatch.runtime.model import inference
+from bearingwatch.runtime.model.inference import Results
+from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.orders import Orders
 
 # Compiling takes about a second, once for each model. Less work than this is done sooner without it.
 _SAMPLES_WORTH_COMPILING = 1 << 21

@@ -5,9 +5,9 @@ from os import PathLike
 from pathlib import Path
 
 from bearingwatch.codegen.rendering import Optimize, Renderer
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.model.file import load_model
-from bearingwatch.trainer.model.model import Model
+from bearingwatch.common.errors import InputError
+from bearingwatch.runtime.model.file import load_model
+from bearingwatch.runtime.model.model import Model
 
 MODEL_FILE = "model.json"
 _INTERNAL_HEADER = "_internal.h"

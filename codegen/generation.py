@@ -7,11 +7,11 @@ from bearingwatch.codegen.budget import MemoryBudget
 from bearingwatch.codegen.generated import MODEL_FILE, Generated
 from bearingwatch.codegen.rendering import DEFAULT_PREFIX, OPTIMIZE_FLAGS, Optimize, Renderer, write_sources
 from bearingwatch.codegen.verification.harness import extra_files
-from bearingwatch.trainer.model.file import as_model, model_bytes
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.orders import Orders
-from bearingwatch.trainer.output_folder import OutputFolder
-from bearingwatch.trainer.progress import SILENT, Progress
+from bearingwatch.common.output_folder import OutputFolder
+from bearingwatch.common.progress import SILENT, Progress
+from bearingwatch.runtime.model.file import as_model, model_bytes
+from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.orders import Orders
 
 LEDGER = ".generated"
 REPORT_FILE = "report.html"

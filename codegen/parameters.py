@@ -5,11 +5,11 @@ import zlib
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bearingwatch.trainer.features.stage import Table
-from bearingwatch.trainer.model.file import model_hash
-from bearingwatch.trainer.model.known_answers import known_answers
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.model.verdicts import is_healthy
+from bearingwatch.runtime.features.stage import Table
+from bearingwatch.runtime.model.file import model_hash
+from bearingwatch.runtime.model.known_answers import known_answers
+from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.verdicts import is_healthy
 
 
 def _floats(values: ArrayLike) -> Table:

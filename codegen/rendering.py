@@ -12,12 +12,12 @@ import jinja2
 from bearingwatch.codegen import c_text
 from bearingwatch.codegen.parameters import parameter_table
 from bearingwatch.codegen.straight_line import StraightLine
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.features.stage import Stage, Table
-from bearingwatch.trainer.model import history, known_answers, verdicts
-from bearingwatch.trainer.model.health import health_indicator
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.numerics import butterflies, elementary, periodogram
+from bearingwatch.common.errors import InputError
+from bearingwatch.runtime.features.stage import Stage, Table
+from bearingwatch.runtime.model import history, known_answers, verdicts
+from bearingwatch.runtime.model.health import health_indicator
+from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.numerics import butterflies, elementary, periodogram
 
 Optimize = Literal["speed", "size"]
 

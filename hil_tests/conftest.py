@@ -7,7 +7,7 @@ import pytest
 from bearingwatch.codegen.generation import generate
 from bearingwatch.codegen.targets.table import find_target
 from bearingwatch.codegen.verification import verify
-from bearingwatch.trainer.model.file import model_hash
+from bearingwatch.runtime.model.file import model_hash
 
 from . import models
 from .building import cmake_build

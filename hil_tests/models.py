@@ -5,15 +5,15 @@ from itertools import pairwise
 import msgspec
 import numpy as np
 
-from bearingwatch.trainer.features.extraction import extract, symptoms
-from bearingwatch.trainer.features.registry import STAGES
-from bearingwatch.trainer.model.health import AlarmRule, Health
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.model.network import Layer, Network, Scaling
-from bearingwatch.trainer.model.novelty import Novelty
-from bearingwatch.trainer.model.screening import SensorLimits, SpeedRange
-from bearingwatch.trainer.orders import Orders
-from bearingwatch.trainer.recordings.recording import Recording
+from bearingwatch.runtime.features.extraction import extract, symptoms
+from bearingwatch.runtime.features.registry import STAGES
+from bearingwatch.runtime.model.health import AlarmRule, Health
+from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.network import Layer, Network, Scaling
+from bearingwatch.runtime.model.novelty import Novelty
+from bearingwatch.runtime.model.screening import SensorLimits, SpeedRange
+from bearingwatch.runtime.orders import Orders
+from bearingwatch.runtime.recording import Recording
 
 RATE = 12000.0
 # A fast shaft turns often enough within a short window.

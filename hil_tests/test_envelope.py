@@ -6,9 +6,9 @@ import pytest
 import bearingwatch
 from bearingwatch.codegen.generation import generate
 from bearingwatch.codegen.verification.verify import verify
-from bearingwatch.trainer.features.stages.envelope import Envelope
-from bearingwatch.trainer.model.screening import SpeedRange
-from bearingwatch.trainer.orders import Orders
+from bearingwatch.runtime.features.stages.envelope import Envelope
+from bearingwatch.runtime.model.screening import SpeedRange
+from bearingwatch.runtime.orders import Orders
 from bearingwatch.trainer.simulation.fleet import Fleet
 
 from . import models

@@ -7,10 +7,10 @@ import pytest
 
 from bearingwatch.codegen.targets.running import run_program
 from bearingwatch.codegen.targets.table import built_in_targets
-from bearingwatch.trainer.model.file import load_model
-from bearingwatch.trainer.model.history import Condition, History
-from bearingwatch.trainer.model.inference import diagnose_windows
-from bearingwatch.trainer.model.verdicts import FIRST_LABEL
+from bearingwatch.runtime.model.file import load_model
+from bearingwatch.runtime.model.history import Condition, History
+from bearingwatch.runtime.model.inference import diagnose_windows
+from bearingwatch.runtime.model.verdicts import FIRST_LABEL
 
 from .building import build_program, cmake_build
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from bearingwatch.codegen.generation import generate
 from bearingwatch.codegen.verification.verify import verify
-from bearingwatch.trainer.model.health import AlarmRule
+from bearingwatch.runtime.model.health import AlarmRule
 
 from . import models
 

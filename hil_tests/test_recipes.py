@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import bearingwatch
-from bearingwatch.trainer.model.inference import diagnose_windows
+from bearingwatch.runtime.model.inference import diagnose_windows
 from bearingwatch.trainer.recipes.loading import recipe_from
 
 SHORT = {"population": 6, "generations": 3}

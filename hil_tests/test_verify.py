@@ -15,9 +15,9 @@ from bearingwatch.codegen.c_text import c_float
 from bearingwatch.codegen.generation import generate
 from bearingwatch.codegen.verification.vectors.recorded import choose_windows
 from bearingwatch.codegen.verification.verify import verify
-from bearingwatch.trainer.errors import InputError, MissingToolError
-from bearingwatch.trainer.model.file import model_hash
-from bearingwatch.trainer.recordings.recording import Recording
+from bearingwatch.common.errors import InputError, MissingToolError
+from bearingwatch.runtime.model.file import model_hash
+from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.training.train import train
 
 from . import models

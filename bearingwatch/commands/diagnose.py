@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bearingwatch import options
-from bearingwatch.trainer.errors import InputError
+from bearingwatch.common.errors import InputError
 
 if TYPE_CHECKING:
-    from bearingwatch.trainer.model.history import History
+    from bearingwatch.runtime.model.history import History
 
 
 def diagnose(
@@ -41,9 +41,9 @@ def diagnose(
 ) -> None:
     """Give a verdict for each window of each recording, with the alarm and the health trend."""
     import bearingwatch
+    from bearingwatch.common.atomic import write_atomically
     from bearingwatch.console import ConsoleProgress
     from bearingwatch.diagnosis import output
-    from bearingwatch.trainer.atomic import write_atomically
     from bearingwatch.trainer.recordings.folders import expand_recordings
     from bearingwatch.trainer.recordings.request import number_or_name
 

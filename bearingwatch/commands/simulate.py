@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from bearingwatch import options
-from bearingwatch.trainer.errors import InputError
+from bearingwatch.common.errors import InputError
 
 
 def simulate(

@@ -7,8 +7,8 @@ from typing import Any, BinaryIO
 
 import msgspec
 
+from bearingwatch.common.atomic import replacing
 from bearingwatch.diagnosis.series import Diagnosis
-from bearingwatch.trainer.atomic import replacing
 from bearingwatch.trainer.scoring.text import table
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")

@@ -6,14 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from bearingwatch.codegen.engine import diagnose_windows
-from bearingwatch.trainer.arrays import Floats
-from bearingwatch.trainer.errors import BearingwatchError, InputError
-from bearingwatch.trainer.features.extraction import cut_windows
-from bearingwatch.trainer.model.inference import Results
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.progress import SILENT
+from bearingwatch.common.arrays import Floats
+from bearingwatch.common.errors import BearingwatchError, InputError
+from bearingwatch.common.progress import SILENT, NoteKeeper
+from bearingwatch.runtime.features.extraction import cut_windows
+from bearingwatch.runtime.model.inference import Results
+from bearingwatch.runtime.model.model import Model
 from bearingwatch.trainer.recordings.streaming import stream_recording
-from bearingwatch.trainer.training.notes import NoteKeeper
 
 
 @dataclass(frozen=True)

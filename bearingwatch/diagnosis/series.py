@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from bearingwatch.common.arrays import Floats, Integers
+from bearingwatch.common.errors import BearingwatchError, InputError
+from bearingwatch.common.parallel import starmap
+from bearingwatch.common.progress import SILENT, Progress
 from bearingwatch.diagnosis.recording import Example, Reading, diagnose_file
-from bearingwatch.trainer.arrays import Floats, Integers
-from bearingwatch.trainer.errors import BearingwatchError, InputError
-from bearingwatch.trainer.model.file import as_model
-from bearingwatch.trainer.model.history import Condition, History
-from bearingwatch.trainer.model.inference import Results
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.model.verdicts import Reason
-from bearingwatch.trainer.orders import Orders
-from bearingwatch.trainer.parallel import starmap
-from bearingwatch.trainer.progress import SILENT, Progress
+from bearingwatch.runtime.model.file import as_model
+from bearingwatch.runtime.model.history import Condition, History
+from bearingwatch.runtime.model.inference import Results
+from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.verdicts import Reason
+from bearingwatch.runtime.orders import Orders
 from bearingwatch.trainer.recordings.folders import expand_recordings
 
 FilePath = str | os.PathLike[str]

@@ -14,10 +14,10 @@ from sklearn.utils._param_validation import Interval
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bearingwatch.trainer.arrays import Doubles, Floats, Integers
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.limits import MAX_LAYERS, MAX_WIDTH
-from bearingwatch.trainer.progress import SILENT
+from bearingwatch.common.arrays import Doubles, Floats, Integers
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.limits import MAX_LAYERS, MAX_WIDTH
+from bearingwatch.common.progress import SILENT
 from bearingwatch.trainer.search.problem import Fold, Problem
 from bearingwatch.trainer.search.threads import one_blas_thread
 from bearingwatch.trainer.search.trainers.hybrid import Hybrid

@@ -9,14 +9,14 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
+from bearingwatch.common.arrays import Floats
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.progress import SILENT, Progress
 from bearingwatch.estimators.classifier import EvolvedClassifier
 from bearingwatch.estimators.features import VibrationFeatures
-from bearingwatch.trainer.arrays import Floats
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.model.network import Activation, Layer, Network, Scaling
-from bearingwatch.trainer.model.verdicts import is_healthy
-from bearingwatch.trainer.progress import SILENT, Progress
+from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.network import Activation, Layer, Network, Scaling
+from bearingwatch.runtime.model.verdicts import is_healthy
 from bearingwatch.trainer.recipes.recipe import MIN_WINDOW
 from bearingwatch.trainer.recordings.units import canonical_units
 from bearingwatch.trainer.training.corpus import Corpus, Entry

@@ -12,15 +12,15 @@ from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
 
-from bearingwatch.trainer.arrays import Floats
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.features.extraction import extract, feature_names
-from bearingwatch.trainer.limits import MAX_CHANNELS, MAX_WINDOW, require_range
-from bearingwatch.trainer.orders import Orders
-from bearingwatch.trainer.progress import SILENT
+from bearingwatch.common.arrays import Floats
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.limits import MAX_CHANNELS, MAX_WINDOW, require_range
+from bearingwatch.common.progress import SILENT
+from bearingwatch.runtime.features.extraction import extract, feature_names
+from bearingwatch.runtime.orders import Orders
+from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.recipes.loading import RecipeSource, load_recipe
 from bearingwatch.trainer.recipes.recipe import MIN_WINDOW, Recipe
-from bearingwatch.trainer.recordings.recording import Recording
 from bearingwatch.trainer.training.batches import require_speed
 from bearingwatch.trainer.training.windows import measure_windows, widest_speed_range
 

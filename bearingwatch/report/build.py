@@ -8,7 +8,7 @@ from bearingwatch.codegen.verification.evidence import Evidence
 from bearingwatch.report import plots
 from bearingwatch.report.page import render_page
 from bearingwatch.report.spectra import spectrum_figures
-from bearingwatch.trainer.model.model import Model
+from bearingwatch.runtime.model.model import Model
 from bearingwatch.trainer.scoring.text import describe_false_alarms
 from bearingwatch.trainer.training.train import Training
 

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from bearingwatch.common.atomic import write_atomically
+from bearingwatch.common.errors import InputError
 from bearingwatch.diagnosis.series import Diagnosis
 from bearingwatch.report import plots
 from bearingwatch.report.page import render_page
 from bearingwatch.report.spectra import spectrum_figures
-from bearingwatch.trainer.atomic import write_atomically
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.model.explanation import explain
-from bearingwatch.trainer.model.file import model_hash
-from bearingwatch.trainer.model.history import Condition
-from bearingwatch.trainer.model.verdicts import NO_DIAGNOSIS, is_healthy
+from bearingwatch.runtime.model.explanation import explain
+from bearingwatch.runtime.model.file import model_hash
+from bearingwatch.runtime.model.history import Condition
+from bearingwatch.runtime.model.verdicts import NO_DIAGNOSIS, is_healthy
 
 # Beyond this many windows, each stretch of like ones gets one row.
 _MOST_ROWS = 1000

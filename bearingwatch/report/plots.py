@@ -12,9 +12,9 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from bearingwatch.trainer.arrays import Flags, Floats
-from bearingwatch.trainer.features.view import SpectrumView
-from bearingwatch.trainer.model.model import Model
+from bearingwatch.common.arrays import Flags, Floats
+from bearingwatch.runtime.features.view import SpectrumView
+from bearingwatch.runtime.model.model import Model
 from bearingwatch.trainer.search.problem import Curve
 
 _BLUE, _ORANGE, _RED, _GREY = "#1f5fa8", "#c96a00", "#c0262d", "#8a929c"

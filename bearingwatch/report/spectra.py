@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from bearingwatch.common.arrays import Floats
 from bearingwatch.report import plots
-from bearingwatch.trainer.arrays import Floats
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.orders import Orders
+from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.orders import Orders
 
 
 def spectrum_figures(

@@ -6,8 +6,8 @@ from enum import IntEnum
 
 import serial
 
-from bearingwatch.trainer.errors import BearingwatchError, InputError
-from bearingwatch.trainer.progress import SILENT, Progress
+from bearingwatch.common.errors import BearingwatchError, InputError
+from bearingwatch.common.progress import SILENT, Progress
 
 DEFAULT_BAUD = 115200
 DEFAULT_TIMEOUT_S = 20.0

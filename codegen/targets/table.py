@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 
 from bearingwatch import firmware
-from bearingwatch.trainer.errors import InputError
+from bearingwatch.common.errors import InputError
 
 FIRMWARE = Path(firmware.__file__).parent
 BOARDS = FIRMWARE / "boards"

@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from bearingwatch.trainer.errors import BearingwatchError, InputError, MissingToolError
+from bearingwatch.common.errors import BearingwatchError, InputError, MissingToolError
 
 TIMEOUT_S = 600.0
 _MESSAGE_LINES = 12

@@ -18,7 +18,7 @@ from bearingwatch.codegen.verification.exchange import Comparison, Exchange, scr
 from bearingwatch.codegen.verification.sizes import Sizes, compile_library, sizes_of
 from bearingwatch.codegen.verification.vectors.identity import SELF_TEST
 from bearingwatch.codegen.verification.vectors.windows import BLOCK_PUSH
-from bearingwatch.trainer.progress import SILENT, Progress
+from bearingwatch.common.progress import SILENT, Progress
 
 # A run may take this long, and then as long again for each megabyte of its script.
 _PATIENCE_S = 60.0

@@ -8,10 +8,10 @@ import numpy as np
 
 from bearingwatch.codegen.verification.exchange import Exchange, Field
 from bearingwatch.codegen.verification.protocol import PAINT, Call, Command, Status, command
-from bearingwatch.trainer.arrays import Floats
-from bearingwatch.trainer.model.inference import Results
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.model.verdicts import Reason
+from bearingwatch.common.arrays import Floats
+from bearingwatch.runtime.model.inference import Results
+from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.verdicts import Reason
 
 
 def expect_call(

@@ -5,7 +5,7 @@ import numpy as np
 from bearingwatch.codegen.rendering import Renderer
 from bearingwatch.codegen.targets.table import BOARDS, FIRMWARE, TOOLCHAINS
 from bearingwatch.codegen.verification import protocol
-from bearingwatch.trainer.model.inference import diagnose_windows
+from bearingwatch.runtime.model.inference import diagnose_windows
 
 
 def harness_files(renderer: Renderer) -> dict[str, str]:

@@ -11,7 +11,7 @@ from bearingwatch.codegen.targets.footprint import is_elf, measure_footprint
 from bearingwatch.codegen.targets.stack import STACK_FLAGS, stack_bounds
 from bearingwatch.codegen.targets.table import find_target
 from bearingwatch.codegen.targets.toolchain import Toolchain, find_toolchain
-from bearingwatch.trainer.errors import BearingwatchError
+from bearingwatch.common.errors import BearingwatchError
 
 
 class Sizes(msgspec.Struct, frozen=True):

@@ -22,11 +22,11 @@ from bearingwatch.codegen.verification.harness import harness_files
 from bearingwatch.codegen.verification.vectors.recorded import Place, choose_windows
 from bearingwatch.codegen.verification.vectors.script import all_vectors, most_runs, ordinary_signal
 from bearingwatch.codegen.verification.vectors.windows import window_vectors
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.model.file import model_hash
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.progress import SILENT, Progress
-from bearingwatch.trainer.recordings.recording import Recording
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.progress import SILENT, Progress
+from bearingwatch.runtime.model.file import model_hash
+from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.recording import Recording
 
 # At 115200 baud a window of 4096 samples takes a second and a half.
 _WINDOWS_OVER_A_PORT = 32

@@ -13,8 +13,8 @@ from bearingwatch.codegen.budget import MemoryBudget
 from bearingwatch.codegen.c_text import c_float
 from bearingwatch.codegen.rendering import Renderer
 from bearingwatch.codegen.verification.sizes import measure_sizes
-from bearingwatch.trainer.model.network import Layer, Network
-from benchmarks.workloads import W1, model_around
+from bearingwatch.codegen.workloads import W1, model_around
+from bearingwatch.runtime.model.network import Layer, Network
 
 MODEL = model_around(W1)
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror"]

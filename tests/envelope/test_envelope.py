@@ -9,16 +9,16 @@ from hypothesis import strategies as st
 from scipy import signal
 
 import bearingwatch
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.features.envelope import demodulation, order_spectrum
-from bearingwatch.trainer.features.extraction import extract
-from bearingwatch.trainer.features.stages.envelope import Envelope, EnvelopeSettings
-from bearingwatch.trainer.model.inference import diagnose_windows
-from bearingwatch.trainer.model.verdicts import Reason
-from bearingwatch.trainer.numerics.fourier import Fourier
-from bearingwatch.trainer.orders import Orders
+from bearingwatch.common.errors import InputError
+from bearingwatch.runtime.features.envelope import demodulation, order_spectrum
+from bearingwatch.runtime.features.extraction import extract
+from bearingwatch.runtime.features.stages.envelope import Envelope, EnvelopeSettings
+from bearingwatch.runtime.model.inference import diagnose_windows
+from bearingwatch.runtime.model.verdicts import Reason
+from bearingwatch.runtime.numerics.fourier import Fourier
+from bearingwatch.runtime.orders import Orders
+from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.recipes.loading import recipe_from
-from bearingwatch.trainer.recordings.recording import Recording
 from bearingwatch.trainer.scoring.evaluation import score_recordings
 from bearingwatch.trainer.simulation.fleet import Fleet
 

@@ -5,9 +5,9 @@ import pytest
 from scipy import signal
 
 import bearingwatch
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.orders import Orders
-from bearingwatch.trainer.recordings.recording import Recording
+from bearingwatch.common.errors import InputError
+from bearingwatch.runtime.orders import Orders
+from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.simulation import plant_faults
 from bearingwatch.trainer.simulation.faults import defect_force
 from bearingwatch.trainer.simulation.fleet import DEFAULT_ORDERS, Fleet

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import bearingwatch
-from bearingwatch.trainer.model.inference import diagnose_windows
+from bearingwatch.runtime.model.inference import diagnose_windows
 
 RATE = "--sample-rate", "8000"
 

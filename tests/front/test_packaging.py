@@ -21,9 +21,12 @@ def run(*command, **options):
 @pytest.fixture
 def checkout(tmp_path):
     """A copy, so that building leaves nothing in the real one."""
-    for name in ("bearingwatch", "trainer", "codegen", "firmware", "tests", "benchmarks"):
+    for name in ("bearingwatch", "common", "runtime", "trainer", "codegen", "firmware", "tests"):
         shutil.copytree(
-            ROOT / name, tmp_path / "checkout" / name, ignore=shutil.ignore_patterns("__pycache__")
+            ROOT / name,
+            tmp_path / "checkout" / name,
+            symlinks=True,
+            ignore=shutil.ignore_patterns("__pycache__"),
         )
     for name in ("pyproject.toml", "setup.py", "README.md"):
         shutil.copy(ROOT / name, tmp_path / "checkout")

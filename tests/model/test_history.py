@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bearingwatch import History, InputError, Reason
-from benchmarks.workloads import W1, model_around
+from bearingwatch.codegen.workloads import W1, model_around
 
 MODEL = model_around(W1)
 # Healthy, fault, unknown, invalid and clipped, as (verdict, reason, health).

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bearingwatch import InputError, Monitor, Reason, load_model
-from bearingwatch.trainer.features.registry import STAGES
-from bearingwatch.trainer.model.inference import diagnose_windows
-from bearingwatch.trainer.model.screening import SpeedRange
-from benchmarks.workloads import RPM, default_stage, model_around, vibration
+from bearingwatch.codegen.workloads import RPM, default_stage, model_around, vibration
+from bearingwatch.runtime.features.registry import STAGES
+from bearingwatch.runtime.model.inference import diagnose_windows
+from bearingwatch.runtime.model.screening import SpeedRange
 
 
 @pytest.fixture(scope="module")

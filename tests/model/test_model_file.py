@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from bearingwatch import InputError, load_model, model_hash, save_model
-from bearingwatch.trainer.model.network import Layer, Network
-from benchmarks.workloads import W1, model_around
+from bearingwatch.codegen.workloads import W1, model_around
+from bearingwatch.runtime.model.network import Layer, Network
 
 SAVED = sorted((Path(__file__).parent / "saved").glob("*.json"))
 

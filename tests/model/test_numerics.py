@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import signal
 
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.features.peak_picking import highest_peaks
-from bearingwatch.trainer.features.welch import Welch, WelchSettings
-from bearingwatch.trainer.numerics import butterflies, elementary
-from bearingwatch.trainer.numerics.sums import ordered_sum
+from bearingwatch.common.errors import InputError
+from bearingwatch.runtime.features.peak_picking import highest_peaks
+from bearingwatch.runtime.features.welch import Welch, WelchSettings
+from bearingwatch.runtime.numerics import butterflies, elementary
+from bearingwatch.runtime.numerics.sums import ordered_sum
 
 POSITIVE = np.geomspace(1.2e-38, 3e38, 100_001).astype(np.float32)
 

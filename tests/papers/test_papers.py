@@ -5,9 +5,9 @@ import pytest
 from scipy.io import loadmat
 
 import bearingwatch
-from bearingwatch.trainer.papers import trials
-from bearingwatch.trainer.papers.mixing import WINDOW, having, sixteen_classes
-from bearingwatch.trainer.progress import SILENT
+from bearingwatch.common.progress import SILENT
+from bearingwatch.papers import trials
+from bearingwatch.papers.mixing import WINDOW, having, sixteen_classes
 from bearingwatch.trainer.recipes.loading import load_recipe, recipe_from
 
 STATES = ("healthy", "inner", "outer", "ball")

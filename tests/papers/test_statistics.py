@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bearingwatch.trainer.features.extraction import extract
-from bearingwatch.trainer.features.stages.statistics import Statistics
+from bearingwatch.runtime.features.extraction import extract
+from bearingwatch.runtime.features.stages.statistics import Statistics
 
 
 def computed(samples):

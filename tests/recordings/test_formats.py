@@ -14,7 +14,7 @@ import scipy.io
 import soundfile
 
 from bearingwatch import InputError, MissingToolError, diagnose, inspect, stream_recording
-from bearingwatch.trainer.limits import MAX_RECORDING_BYTES
+from bearingwatch.common.limits import MAX_RECORDING_BYTES
 
 RATE = 12000
 

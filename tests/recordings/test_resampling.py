@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bearingwatch import Reason
-from bearingwatch.trainer.model.screening import SensorLimits
+from bearingwatch.runtime.model.screening import SensorLimits
 from bearingwatch.trainer.recordings.resampling import SAME_RATE, downsample, rate_ratio
 
 RATES = [48000, 20480, 20000, 44100, 102400, 12345.678]

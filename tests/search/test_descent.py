@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, log_softmax
 
-from bearingwatch.trainer.errors import InputError
+from bearingwatch.common.errors import InputError
 from bearingwatch.trainer.search.descent import Descent, descend
 from bearingwatch.trainer.search.losses import Examples, mean_squared_error, output_errors
 from bearingwatch.trainer.search.networks import Pass, Shape, as_signals

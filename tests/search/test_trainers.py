@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.progress import SILENT
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.progress import SILENT
 from bearingwatch.trainer.search.genetic import Genetics
 from bearingwatch.trainer.search.grey import grey_grades
 from bearingwatch.trainer.search.networks import Pass, as_signals

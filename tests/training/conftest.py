@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.recipes.loading import recipe_from
-from bearingwatch.trainer.recordings.recording import Recording
 
 TONES = {"healthy": 0.05, "inner": 0.2, "outer": 0.35}
 

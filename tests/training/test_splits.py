@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bearingwatch.trainer.features.stages.statistics import Statistics
+from bearingwatch.runtime.features.stages.statistics import Statistics
 from bearingwatch.trainer.training.corpus import Corpus, Entry
 from bearingwatch.trainer.training.splits import split
 from bearingwatch.trainer.training.windows import Windows

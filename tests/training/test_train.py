@@ -8,9 +8,9 @@ import pytest
 
 import bearingwatch
 from bearingwatch import InputError, Orders
-from bearingwatch.trainer.features.extraction import cut_windows
-from bearingwatch.trainer.model.file import model_bytes
-from bearingwatch.trainer.model.inference import diagnose_windows
+from bearingwatch.runtime.features.extraction import cut_windows
+from bearingwatch.runtime.model.file import model_bytes
+from bearingwatch.runtime.model.inference import diagnose_windows
 from bearingwatch.trainer.scoring.evaluation import score_recordings
 
 LABELS = ("healthy", "inner", "outer")

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.progress import SILENT, Progress
 from bearingwatch.trainer.datasets.cwru import prepare_cwru
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.progress import SILENT, Progress
 
 _DATASETS = {"cwru": prepare_cwru}
 

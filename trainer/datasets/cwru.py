@@ -6,12 +6,12 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from bearingwatch.trainer.atomic import set_aside, write_atomically
+from bearingwatch.common.atomic import set_aside, write_atomically
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.progress import Progress
 from bearingwatch.trainer.datasets.cwru_checksums import SHA256
 from bearingwatch.trainer.datasets.cwru_records import DRIVE_END, NOMINAL_RPM, ORDERS, RECORDS, Record
 from bearingwatch.trainer.datasets.downloading import download
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.progress import Progress
 from bearingwatch.trainer.recordings.formats import open_source
 from bearingwatch.trainer.recordings.manifest import manifest_content
 from bearingwatch.trainer.recordings.request import blaming

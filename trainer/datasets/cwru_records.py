@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bearingwatch.trainer.orders import Orders
+from bearingwatch.runtime.orders import Orders
 
 DRIVE_END, FAN_END = "DE", "FE"
 ORDERS = {

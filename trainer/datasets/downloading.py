@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from bearingwatch.trainer.errors import BearingwatchError, InputError
+from bearingwatch.common.errors import BearingwatchError, InputError
 
 _RETRIES = 3
 _TIMEOUT_SECONDS = 60

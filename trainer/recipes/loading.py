@@ -9,9 +9,9 @@ from typing import Any
 
 import msgspec
 
-from bearingwatch.trainer.errors import InputError
+from bearingwatch.common.errors import InputError
+from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.recipes.recipe import AnyTrainer, Recipe
-from bearingwatch.trainer.recordings.recording import Recording
 
 RecipeSource = Recipe | str | os.PathLike[str]
 Table = dict[str, Any]

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.features.registry import STAGES
-from bearingwatch.trainer.features.stage import Stage
-from bearingwatch.trainer.limits import MAX_FEATURES, MAX_WINDOW
-from bearingwatch.trainer.model.health import AlarmRule
-from bearingwatch.trainer.recordings.recording import Recording
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.limits import MAX_FEATURES, MAX_WINDOW
+from bearingwatch.runtime.features.registry import STAGES
+from bearingwatch.runtime.features.stage import Stage
+from bearingwatch.runtime.model.health import AlarmRule
+from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.search.settings import Count, NotNegative, Positive, Settings, Share
 from bearingwatch.trainer.search.trainers.backpropagation import Backpropagation
 from bearingwatch.trainer.search.trainers.discriminant import Discriminant

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from bearingwatch.trainer.arrays import Doubles, Floats
-from bearingwatch.trainer.errors import InputError
+from bearingwatch.common.arrays import Doubles, Floats
+from bearingwatch.common.errors import InputError
 from bearingwatch.trainer.recordings.resampling import downsample, rate_ratio
 from bearingwatch.trainer.recordings.selection import Selection
 from bearingwatch.trainer.recordings.source import Channel, Source, reporting_damage

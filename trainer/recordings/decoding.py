@@ -2,7 +2,7 @@
 
 import charset_normalizer
 
-from bearingwatch.trainer.errors import InputError
+from bearingwatch.common.errors import InputError
 
 
 def encoding_of(content: bytes) -> str:

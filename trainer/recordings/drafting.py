@@ -6,9 +6,9 @@ from pathlib import Path
 
 import msgspec
 
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.orders import Orders
-from bearingwatch.trainer.progress import SILENT, Progress
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.progress import SILENT, Progress
+from bearingwatch.runtime.orders import Orders
 from bearingwatch.trainer.recordings.folders import expand_recordings
 from bearingwatch.trainer.recordings.formats import open_source
 from bearingwatch.trainer.recordings.manifest import ORDER_COLUMNS, STANDARD_LABELS, write_manifest

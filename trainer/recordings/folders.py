@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.progress import SILENT, Progress
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.progress import SILENT, Progress
 from bearingwatch.trainer.recordings.formats import READERS
 
 _DOCUMENT = re.compile(r"(read ?me|licen[cs]e|notes?|changelog|cmakelists)(\.\w+)?", re.IGNORECASE)

@@ -10,8 +10,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from bearingwatch.trainer.arrays import Doubles
-from bearingwatch.trainer.errors import InputError
+from bearingwatch.common.arrays import Doubles
+from bearingwatch.common.errors import InputError
 from bearingwatch.trainer.recordings.conditioning import stored_blocks
 from bearingwatch.trainer.recordings.formats import open_source
 from bearingwatch.trainer.recordings.request import Request, blaming

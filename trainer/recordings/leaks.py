@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from bearingwatch.trainer.recordings.recording import Recording
+from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.recordings.sheet import column_name
 
 _NAMED = 3

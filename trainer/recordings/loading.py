@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from bearingwatch.trainer.arrays import Doubles
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.progress import SILENT, Progress
+from bearingwatch.common.arrays import Doubles
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.progress import SILENT, Progress
+from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.recordings.conditioning import conditioned, stored_blocks
 from bearingwatch.trainer.recordings.formats import open_source
 from bearingwatch.trainer.recordings.manifest import Row, read_manifest
-from bearingwatch.trainer.recordings.recording import Recording
 from bearingwatch.trainer.recordings.request import Request, blaming
 from bearingwatch.trainer.recordings.resampling import rate_ratio
 from bearingwatch.trainer.recordings.selection import Selection, select

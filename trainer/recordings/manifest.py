@@ -10,10 +10,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
-from bearingwatch.trainer.atomic import write_atomically
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.limits import MAX_MANIFEST_BYTES
-from bearingwatch.trainer.orders import Orders
+from bearingwatch.common.atomic import write_atomically
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.limits import MAX_MANIFEST_BYTES
+from bearingwatch.runtime.orders import Orders
 from bearingwatch.trainer.recordings.request import Request, blaming, split_names
 from bearingwatch.trainer.recordings.sheet import Sheet, read_sheet
 from bearingwatch.trainer.recordings.units import canonical_units

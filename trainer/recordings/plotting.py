@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.signal import welch
 
-from bearingwatch.trainer.atomic import replacing
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.limits import MAX_CHANNELS
+from bearingwatch.common.atomic import replacing
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.limits import MAX_CHANNELS
 from bearingwatch.trainer.recordings.inspection import ChannelSummary, Inspection, Tally
 from bearingwatch.trainer.recordings.survey import SIGNAL
 

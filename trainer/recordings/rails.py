@@ -6,7 +6,7 @@ So where the stored samples show either, the filtered ones are put back on the s
 
 import numpy as np
 
-from bearingwatch.trainer.arrays import Doubles, Flags, Integers
+from bearingwatch.common.arrays import Doubles, Flags, Integers
 
 _PILE_UP = 4
 """A rail holds this many times the samples of the next value. The crest of a tone or of noise does not."""

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.limits import MAX_CHANNELS
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.limits import MAX_CHANNELS
 
 
 @dataclass(frozen=True)

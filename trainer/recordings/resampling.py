@@ -7,8 +7,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from bearingwatch.trainer.arrays import Doubles
-from bearingwatch.trainer.errors import InputError
+from bearingwatch.common.arrays import Doubles
+from bearingwatch.common.errors import InputError
 from bearingwatch.trainer.recordings.rails import restore_flats, restore_rails
 
 SAME_RATE = 1e-4

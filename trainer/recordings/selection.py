@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from bearingwatch.trainer.errors import InputError
+from bearingwatch.common.errors import InputError
 from bearingwatch.trainer.recordings.names import split_units, without_column_number
 from bearingwatch.trainer.recordings.request import Request
 from bearingwatch.trainer.recordings.source import Channel

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bearingwatch.trainer.arrays import Doubles
-from bearingwatch.trainer.errors import BearingwatchError, InputError
+from bearingwatch.common.arrays import Doubles
+from bearingwatch.common.errors import BearingwatchError, InputError
 
 BLOCK_FRAMES = 1 << 17
 HEAD_FRAMES = 1 << 14

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from bearingwatch.trainer.arrays import Floats
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.progress import SILENT, Progress
+from bearingwatch.common.arrays import Floats
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.progress import SILENT, Progress
 from bearingwatch.trainer.recordings.conditioning import conditioned, stored_blocks
 from bearingwatch.trainer.recordings.formats import open_source
 from bearingwatch.trainer.recordings.request import Request, blaming, split_names

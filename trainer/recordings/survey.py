@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from bearingwatch.trainer.arrays import Doubles
-from bearingwatch.trainer.errors import InputError
+from bearingwatch.common.arrays import Doubles
+from bearingwatch.common.errors import InputError
 from bearingwatch.trainer.recordings import names
 from bearingwatch.trainer.recordings.names import split_units, word
 from bearingwatch.trainer.recordings.source import Channel, Source

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bearingwatch.trainer.arrays import Doubles, Flags
-from bearingwatch.trainer.errors import InputError
+from bearingwatch.common.arrays import Doubles, Flags
+from bearingwatch.common.errors import InputError
 from bearingwatch.trainer.recordings.source import Channel, Source
 
 _GAP = 0.75

@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 
-from bearingwatch.trainer.errors import InputError
+from bearingwatch.common.errors import InputError
 
 STANDARD_GRAVITY = 9.80665
 

@@ -3,15 +3,15 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 
-from bearingwatch.trainer.arrays import Floats
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.model.file import as_model
-from bearingwatch.trainer.model.inference import Results, diagnose_windows
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.orders import Orders
-from bearingwatch.trainer.progress import SILENT, Progress
+from bearingwatch.common.arrays import Floats
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.progress import SILENT, Progress
+from bearingwatch.runtime.model.file import as_model
+from bearingwatch.runtime.model.inference import Results, diagnose_windows
+from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.orders import Orders
+from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.recordings.loading import load_recordings
-from bearingwatch.trainer.recordings.recording import Recording
 from bearingwatch.trainer.scoring.provenance import fingerprint, synthetic_note
 from bearingwatch.trainer.scoring.scores import Scores, in_label_order
 from bearingwatch.trainer.training.batches import batches, require_speed, require_window

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bearingwatch.trainer.recordings.recording import Recording
+from bearingwatch.runtime.recording import Recording
 
 
 def fingerprint(recording: Recording) -> str:

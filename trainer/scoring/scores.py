@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any, Self
 
-from bearingwatch.trainer.model.verdicts import NO_DIAGNOSIS, is_healthy
+from bearingwatch.runtime.model.verdicts import NO_DIAGNOSIS, is_healthy
 from bearingwatch.trainer.recordings.manifest import STANDARD_LABELS
 
 CONFIDENCE = 0.95

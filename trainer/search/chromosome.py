@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bearingwatch.trainer.arrays import Flags, Floats, Integers
+from bearingwatch.common.arrays import Flags, Floats, Integers
 from bearingwatch.trainer.search.networks import Activation, Shape
 
 SWITCH_ON = np.float32(0.3)

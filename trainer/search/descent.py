@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
-from bearingwatch.trainer.arrays import Floats
-from bearingwatch.trainer.errors import InputError
+from bearingwatch.common.arrays import Floats
+from bearingwatch.common.errors import InputError
 from bearingwatch.trainer.search.losses import Examples, Loss, mean_squared_error, output_errors
 from bearingwatch.trainer.search.networks import Pass, Shape
 from bearingwatch.trainer.search.settings import Count, NotNegative, Positive, Settings

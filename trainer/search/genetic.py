@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
-from bearingwatch.trainer.arrays import Doubles, Flags, Floats, Integers
+from bearingwatch.common.arrays import Doubles, Flags, Floats, Integers
 from bearingwatch.trainer.search import operators
 from bearingwatch.trainer.search.settings import Count, NotNegative, Settings, Share
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bearingwatch.trainer.arrays import Doubles, Integers
+from bearingwatch.common.arrays import Doubles, Integers
 
 
 def grey_grades(features: np.ndarray, classes: Integers, coefficient: float) -> Doubles:

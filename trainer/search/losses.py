@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from bearingwatch.trainer.arrays import Floats, Integers
+from bearingwatch.common.arrays import Floats, Integers
 from bearingwatch.trainer.search.networks import Pass, Shape, as_signals
 
 Loss = Literal["squared", "cross-entropy"]

@@ -11,7 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from bearingwatch.trainer.arrays import Flags, Floats
+from bearingwatch.common.arrays import Flags, Floats
 
 Activation = Literal["tansig", "logsig", "linear"]
 

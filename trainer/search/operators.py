@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bearingwatch.trainer.arrays import Doubles, Floats, Integers
+from bearingwatch.common.arrays import Doubles, Floats, Integers
 
 Generator = np.random.Generator
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bearingwatch.trainer.arrays import Doubles, Floats, Integers
-from bearingwatch.trainer.errors import InputError
+from bearingwatch.common.arrays import Doubles, Floats, Integers
+from bearingwatch.common.errors import InputError
 from bearingwatch.trainer.search.losses import Examples
 from bearingwatch.trainer.search.networks import Shape
 

@@ -9,14 +9,14 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.limits import require_range
-from bearingwatch.trainer.orders import Orders
-from bearingwatch.trainer.output_folder import OutputFolder
-from bearingwatch.trainer.progress import SILENT, Progress
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.limits import require_range
+from bearingwatch.common.output_folder import OutputFolder
+from bearingwatch.common.progress import SILENT, Progress
+from bearingwatch.runtime.orders import Orders
+from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.recordings.loading import load_recordings
 from bearingwatch.trainer.recordings.manifest import write_manifest
-from bearingwatch.trainer.recordings.recording import Recording
 from bearingwatch.trainer.simulation.fleet import Fleet
 from bearingwatch.trainer.simulation.planting import HEALTHY, plant_faults
 

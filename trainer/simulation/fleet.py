@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bearingwatch.trainer.arrays import Doubles
-from bearingwatch.trainer.features.envelope.sizing import require_bandwidth
-from bearingwatch.trainer.limits import require_range
-from bearingwatch.trainer.orders import Orders
-from bearingwatch.trainer.recordings.recording import Recording
+from bearingwatch.common.arrays import Doubles
+from bearingwatch.common.limits import require_range
+from bearingwatch.runtime.features.envelope.sizing import require_bandwidth
+from bearingwatch.runtime.orders import Orders
+from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.simulation.faults import FAULTS
 from bearingwatch.trainer.simulation.machine import background
 from bearingwatch.trainer.simulation.planting import HEALTHY, SPEED_ERROR, SYNTHETIC, in_condition

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import fft
 
-from bearingwatch.trainer.arrays import Doubles
-from bearingwatch.trainer.orders import Orders
+from bearingwatch.common.arrays import Doubles
+from bearingwatch.runtime.orders import Orders
 from bearingwatch.trainer.simulation.faults import (
     FAULTS,
     allowance_db,

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import fft
 
-from bearingwatch.trainer.arrays import Doubles
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.orders import Orders
-from bearingwatch.trainer.recordings.recording import Recording
+from bearingwatch.common.arrays import Doubles
+from bearingwatch.common.errors import InputError
+from bearingwatch.runtime.orders import Orders
+from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.simulation.faults import FAULTS, allowance_db, defect_force
 from bearingwatch.trainer.simulation.shaft import Shaft
 from bearingwatch.trainer.simulation.structure import Structure, decibels

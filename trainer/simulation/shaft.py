@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft
 
-from bearingwatch.trainer.arrays import Doubles
+from bearingwatch.common.arrays import Doubles
 
 
 @dataclass(frozen=True, eq=False)

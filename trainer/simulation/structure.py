@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import fft
 
-from bearingwatch.trainer.arrays import Doubles
+from bearingwatch.common.arrays import Doubles
 
 _ANTI_ALIAS_CORNER = 0.46
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bearingwatch.trainer.arrays import Floats, Integers
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.orders import Orders
-from bearingwatch.trainer.recordings.recording import Recording
+from bearingwatch.common.arrays import Floats, Integers
+from bearingwatch.common.errors import InputError
+from bearingwatch.runtime.orders import Orders
+from bearingwatch.runtime.recording import Recording
 
 _FRAMES_PER_BATCH = 1 << 21
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.parallel import require_jobs
-from bearingwatch.trainer.progress import SILENT, Progress
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.parallel import require_jobs
+from bearingwatch.common.progress import SILENT, NoteKeeper, Progress
+from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.recipes.loading import (
     RecipeSource,
     builtin_recipes,
@@ -15,13 +16,11 @@ from bearingwatch.trainer.recipes.loading import (
     load_recipe,
 )
 from bearingwatch.trainer.recipes.recipe import Recipe
-from bearingwatch.trainer.recordings.recording import Recording
 from bearingwatch.trainer.scoring.scores import Scores
 from bearingwatch.trainer.scoring.text import table
 from bearingwatch.trainer.training.crossval import DEFAULT_MAX_FOLDS, column_values, cross_validate
 from bearingwatch.trainer.training.fitting import Fitted, fit
 from bearingwatch.trainer.training.holdout import hold_out
-from bearingwatch.trainer.training.notes import NoteKeeper
 from bearingwatch.trainer.training.preparation import Labelled, Prepared, prepare, read, warn_of_leaks
 
 

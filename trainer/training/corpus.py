@@ -8,11 +8,11 @@ from typing import Self
 
 import numpy as np
 
-from bearingwatch.trainer.arrays import Flags, Integers
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.features.stage import Stage
-from bearingwatch.trainer.model.verdicts import Reason, is_healthy
-from bearingwatch.trainer.orders import Orders
+from bearingwatch.common.arrays import Flags, Integers
+from bearingwatch.common.errors import InputError
+from bearingwatch.runtime.features.stage import Stage
+from bearingwatch.runtime.model.verdicts import Reason, is_healthy
+from bearingwatch.runtime.orders import Orders
 from bearingwatch.trainer.scoring.scores import in_label_order
 from bearingwatch.trainer.training.windows import Windows
 

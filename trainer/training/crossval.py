@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.limits import require_range
-from bearingwatch.trainer.parallel import require_jobs
-from bearingwatch.trainer.progress import SILENT, Progress
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.limits import require_range
+from bearingwatch.common.parallel import require_jobs
+from bearingwatch.common.progress import SILENT, Progress
+from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.recipes.loading import RecipeSource, load_recipe
-from bearingwatch.trainer.recordings.recording import Recording
 from bearingwatch.trainer.recordings.sheet import column_name
 from bearingwatch.trainer.scoring.scores import Scores, in_label_order
 from bearingwatch.trainer.training.corpus import Corpus, listed

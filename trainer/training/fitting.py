@@ -8,10 +8,10 @@ from functools import cache
 import msgspec
 import numpy as np
 
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.model.network import Layer, Network
-from bearingwatch.trainer.parallel import starmap
-from bearingwatch.trainer.progress import SILENT, Progress
+from bearingwatch.common.parallel import starmap
+from bearingwatch.common.progress import SILENT, Progress
+from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.network import Layer, Network
 from bearingwatch.trainer.recipes.recipe import Recipe
 from bearingwatch.trainer.search.networks import Shape
 from bearingwatch.trainer.search.problem import Curve, Fold, Problem, Solution

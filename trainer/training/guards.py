@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from bearingwatch.trainer.arrays import Flags
-from bearingwatch.trainer.features.extraction import symptoms
-from bearingwatch.trainer.model.health import Health
-from bearingwatch.trainer.model.screening import SensorLimits, SpeedRange
-from bearingwatch.trainer.model.verdicts import is_healthy
+from bearingwatch.common.arrays import Flags
+from bearingwatch.runtime.features.extraction import symptoms
+from bearingwatch.runtime.model.health import Health
+from bearingwatch.runtime.model.screening import SensorLimits, SpeedRange
+from bearingwatch.runtime.model.verdicts import is_healthy
 from bearingwatch.trainer.training.corpus import Corpus
 from bearingwatch.trainer.training.windows import widest_speed_range
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bearingwatch.trainer.model.verdicts import bearing_states
+from bearingwatch.runtime.model.verdicts import bearing_states
 from bearingwatch.trainer.training.corpus import Corpus, Entry, listed
 from bearingwatch.trainer.training.splits import Cut, split
 

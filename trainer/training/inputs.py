@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bearingwatch.trainer.arrays import Doubles, Floats, Integers
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.model.network import Scaling
+from bearingwatch.common.arrays import Doubles, Floats, Integers
+from bearingwatch.common.errors import InputError
+from bearingwatch.runtime.model.network import Scaling
 from bearingwatch.trainer.recipes.recipe import ScalingMethod, Selection
 from bearingwatch.trainer.search.grey import grey_grades
 from bearingwatch.trainer.training.corpus import Corpus

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from bearingwatch.trainer.arrays import Doubles, Integers
-from bearingwatch.trainer.model.novelty import UNBOUNDED, Novelty
+from bearingwatch.common.arrays import Doubles, Integers
+from bearingwatch.runtime.model.novelty import UNBOUNDED, Novelty
 from bearingwatch.trainer.recipes.recipe import Unknown
 from bearingwatch.trainer.search.problem import Fold
 from bearingwatch.trainer.training.corpus import Corpus

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.features.extraction import feature_names
-from bearingwatch.trainer.limits import MAX_FEATURES, MAX_WINDOW, require_range
-from bearingwatch.trainer.model.inference import classify
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.model.screening import gravest
-from bearingwatch.trainer.model.verdicts import is_healthy, require_labels
-from bearingwatch.trainer.progress import Progress
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.limits import MAX_FEATURES, MAX_WINDOW, require_range
+from bearingwatch.common.progress import Progress
+from bearingwatch.runtime.features.extraction import feature_names
+from bearingwatch.runtime.model.inference import classify
+from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.screening import gravest
+from bearingwatch.runtime.model.verdicts import is_healthy, require_labels
+from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.recipes.loading import (
     RecipeSource,
     default_recipe,
@@ -24,7 +25,6 @@ from bearingwatch.trainer.recipes.loading import (
 from bearingwatch.trainer.recipes.recipe import MIN_WINDOW, Recipe
 from bearingwatch.trainer.recordings.leaks import find_leaks
 from bearingwatch.trainer.recordings.loading import load_recordings
-from bearingwatch.trainer.recordings.recording import Recording
 from bearingwatch.trainer.recordings.request import blaming
 from bearingwatch.trainer.scoring.provenance import is_synthetic, synthetic_note
 from bearingwatch.trainer.scoring.scores import Scores, in_label_order

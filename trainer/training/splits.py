@@ -12,7 +12,7 @@ from typing import Literal
 
 import numpy as np
 
-from bearingwatch.trainer.arrays import Integers
+from bearingwatch.common.arrays import Integers
 from bearingwatch.trainer.recipes.recipe import SplitUnit
 from bearingwatch.trainer.search.problem import Fold
 from bearingwatch.trainer.training.corpus import Corpus

@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.parallel import require_jobs
-from bearingwatch.trainer.progress import SILENT, Progress
+from bearingwatch.common.parallel import require_jobs
+from bearingwatch.common.progress import SILENT, NoteKeeper, Progress
+from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.recipes.loading import RecipeSource, load_recipe
 from bearingwatch.trainer.recipes.recipe import Recipe
-from bearingwatch.trainer.recordings.recording import Recording
 from bearingwatch.trainer.scoring.provenance import fingerprint
 from bearingwatch.trainer.scoring.scores import Scores
 from bearingwatch.trainer.scoring.text import describe_scores
@@ -18,7 +18,6 @@ from bearingwatch.trainer.search.problem import Curve
 from bearingwatch.trainer.training.corpus import Corpus
 from bearingwatch.trainer.training.fitting import Budget, fit_each
 from bearingwatch.trainer.training.holdout import hold_out
-from bearingwatch.trainer.training.notes import NoteKeeper
 from bearingwatch.trainer.training.preparation import (
     Labelled,
     Prepared,

@@ -8,14 +8,14 @@ from typing import Self
 
 import numpy as np
 
-from bearingwatch.trainer.arrays import Flags, Floats, Integers
-from bearingwatch.trainer.features.extraction import extract
-from bearingwatch.trainer.features.stage import Stage
-from bearingwatch.trainer.model.screening import SensorLimits, SpeedRange, gravest
-from bearingwatch.trainer.model.verdicts import Reason
-from bearingwatch.trainer.parallel import starmap
-from bearingwatch.trainer.progress import Progress
-from bearingwatch.trainer.recordings.recording import Recording
+from bearingwatch.common.arrays import Flags, Floats, Integers
+from bearingwatch.common.parallel import starmap
+from bearingwatch.common.progress import Progress
+from bearingwatch.runtime.features.extraction import extract
+from bearingwatch.runtime.features.stage import Stage
+from bearingwatch.runtime.model.screening import SensorLimits, SpeedRange, gravest
+from bearingwatch.runtime.model.verdicts import Reason
+from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.training.batches import Batch, batches
 
 _MOST_OVERLAPPING = 4

@@ -8,9 +8,9 @@ import numpy as np
 from bearingwatch.codegen.verification.exchange import Exchange, Field
 from bearingwatch.codegen.verification.expecting import expect_call, followed_by
 from bearingwatch.codegen.verification.protocol import Call, Command, Setup, Status, call, command
-from bearingwatch.trainer.model.history import History
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.model.verdicts import FIRST_LABEL, INVALID, UNKNOWN, Reason, is_healthy
+from bearingwatch.runtime.model.history import History
+from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.verdicts import FIRST_LABEL, INVALID, UNKNOWN, Reason, is_healthy
 
 _RANDOM_STEPS = 60
 _LONGEST_RUN = 300

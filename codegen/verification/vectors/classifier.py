@@ -7,10 +7,10 @@ import numpy as np
 from bearingwatch.codegen.verification.exchange import Exchange
 from bearingwatch.codegen.verification.expecting import Windows
 from bearingwatch.codegen.verification.protocol import Command, command
-from bearingwatch.trainer.arrays import Floats
-from bearingwatch.trainer.model.inference import classify
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.model.novelty import UNBOUNDED
+from bearingwatch.common.arrays import Floats
+from bearingwatch.runtime.model.inference import classify
+from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.novelty import UNBOUNDED
 
 _DRAWS = 1024
 _OF_EACH_KIND = 3

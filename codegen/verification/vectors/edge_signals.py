@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bearingwatch.trainer.arrays import Floats
-from bearingwatch.trainer.model.model import Model
+from bearingwatch.common.arrays import Floats
+from bearingwatch.runtime.model.model import Model
 
 _SEED = 429
 # Subnormal samples; subnormal spectra, whose few levels make ties and plateaus; and on up to overflow.

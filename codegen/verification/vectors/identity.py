@@ -8,8 +8,8 @@ from bearingwatch.codegen.parameters import parameter_table
 from bearingwatch.codegen.verification.exchange import Exchange, Field
 from bearingwatch.codegen.verification.expecting import expect_call
 from bearingwatch.codegen.verification.protocol import Call, Command, Setup, call, command
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.model.verdicts import INVALID
+from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.verdicts import INVALID
 
 SELF_TEST = "the self-test"
 

@@ -8,10 +8,10 @@ from scipy import fft
 
 from bearingwatch.codegen.verification.vectors.edge_signals import plain_noise, usual_speed
 from bearingwatch.codegen.verification.vectors.windows import Signal
-from bearingwatch.trainer.arrays import Doubles, Floats
-from bearingwatch.trainer.model.inference import Results, diagnose_windows
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.model.verdicts import FIRST_LABEL, INVALID, Reason
+from bearingwatch.common.arrays import Doubles, Floats
+from bearingwatch.runtime.model.inference import Results, diagnose_windows
+from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.verdicts import FIRST_LABEL, INVALID, Reason
 
 _KNOTS = 17
 _POPULATION = 32

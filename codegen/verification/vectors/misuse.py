@@ -14,8 +14,8 @@ from bearingwatch.codegen.verification.protocol import (
     call,
     command,
 )
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.model.verdicts import INVALID
+from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.verdicts import INVALID
 
 # Bits of the harness's `nulls`.
 _MEMORY, _DATA, _TAKEN, _RESULT = 1, 2, 4, 8

@@ -8,10 +8,10 @@ import numpy as np
 from bearingwatch.codegen.verification.exchange import Exchange
 from bearingwatch.codegen.verification.vectors.streaming import Streams
 from bearingwatch.codegen.verification.vectors.windows import Signal, window_vectors
-from bearingwatch.trainer.arrays import Floats
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.recordings.recording import Recording
+from bearingwatch.common.arrays import Floats
+from bearingwatch.common.errors import InputError
+from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.recording import Recording
 
 _SAMPLES_PER_RUN = 1 << 21
 _SPEEDS_PER_WINDOW = 16

@@ -17,7 +17,7 @@ from bearingwatch.codegen.verification.vectors.misuse import misuse_vectors
 from bearingwatch.codegen.verification.vectors.recorded import Place, recorded_vectors, windows_per_run
 from bearingwatch.codegen.verification.vectors.streaming import streaming_vectors
 from bearingwatch.codegen.verification.vectors.windows import Signal, window_vectors
-from bearingwatch.trainer.model.model import Model
+from bearingwatch.runtime.model.model import Model
 
 
 def all_vectors(model: Model, places: Sequence[Place] = ()) -> Iterator[list[Exchange]]:

@@ -16,8 +16,8 @@ from bearingwatch.codegen.verification.protocol import (
     load_samples,
 )
 from bearingwatch.codegen.verification.vectors.edge_signals import plain_noise, usual_amplitude, usual_speed
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.model.monitor import Monitor
+from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.monitor import Monitor
 
 FRAME_PUSH = "push of 1 frame"
 

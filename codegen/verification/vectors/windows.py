@@ -16,11 +16,11 @@ from bearingwatch.codegen.verification.protocol import (
     command,
     load_samples,
 )
-from bearingwatch.trainer.arrays import Floats
-from bearingwatch.trainer.features.extraction import extract
-from bearingwatch.trainer.model.inference import diagnose_windows
-from bearingwatch.trainer.model.model import Model
-from bearingwatch.trainer.model.verdicts import Reason
+from bearingwatch.common.arrays import Floats
+from bearingwatch.runtime.features.extraction import extract
+from bearingwatch.runtime.model.inference import diagnose_windows
+from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.verdicts import Reason
 
 BLOCK = 64
 """The frames in a push whose worst cost is reported: a usual size for an ADC's buffer."""

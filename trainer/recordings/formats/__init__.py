@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from bearingwatch.trainer.errors import InputError, MissingToolError
-from bearingwatch.trainer.limits import MAX_RECORDING_BYTES
+from bearingwatch.common.errors import InputError, MissingToolError
+from bearingwatch.common.limits import MAX_RECORDING_BYTES
 from bearingwatch.trainer.recordings.source import Source, reporting_damage
 
 MAX_WHOLE_BYTES = 2 << 30

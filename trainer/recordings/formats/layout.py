@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import filterfalse, islice
 
-from bearingwatch.trainer.errors import InputError
+from bearingwatch.common.errors import InputError
 from bearingwatch.trainer.recordings.formats.arrays import MAX_COLUMNS
 from bearingwatch.trainer.recordings.formats.cells import (
     Dialect,

@@ -11,8 +11,8 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.limits import MAX_RECORDING_BYTES
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.limits import MAX_RECORDING_BYTES
 from bearingwatch.trainer.recordings.formats.arrays import add_array, add_refused
 from bearingwatch.trainer.recordings.source import Source
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 from pyarrow.parquet import ParquetFile
 
-from bearingwatch.trainer.arrays import Doubles
+from bearingwatch.common.arrays import Doubles
 from bearingwatch.trainer.recordings.formats.arrays import add_constant, as_numbers
 from bearingwatch.trainer.recordings.source import BLOCK_FRAMES, HEAD_FRAMES, Channel, Source, stacked
 

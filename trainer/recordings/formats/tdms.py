@@ -11,7 +11,7 @@ from nptdms import TdmsChannel, TdmsFile
 from nptdms.log import log_manager
 from numpy.typing import ArrayLike, NDArray
 
-from bearingwatch.trainer.errors import InputError
+from bearingwatch.common.errors import InputError
 from bearingwatch.trainer.recordings.formats.arrays import add_constant, as_numbers
 from bearingwatch.trainer.recordings.source import Channel, Source
 from bearingwatch.trainer.recordings.timebase import rate_of_interval

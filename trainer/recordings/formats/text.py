@@ -10,8 +10,8 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 from pyarrow import csv
 
-from bearingwatch.trainer.arrays import Doubles
-from bearingwatch.trainer.errors import InputError
+from bearingwatch.common.arrays import Doubles
+from bearingwatch.common.errors import InputError
 from bearingwatch.trainer.recordings.decoding import encoding_of
 from bearingwatch.trainer.recordings.formats.arrays import add_constant, slicer
 from bearingwatch.trainer.recordings.formats.cells import (

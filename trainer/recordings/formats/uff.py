@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyuff
 
-from bearingwatch.trainer.errors import InputError
+from bearingwatch.common.errors import InputError
 from bearingwatch.trainer.recordings.formats import require_fit_in_memory
 from bearingwatch.trainer.recordings.formats.arrays import slicer
 from bearingwatch.trainer.recordings.source import Channel, Source

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import soundfile
 
-from bearingwatch.trainer.arrays import Doubles
-from bearingwatch.trainer.errors import InputError
+from bearingwatch.common.arrays import Doubles
+from bearingwatch.common.errors import InputError
 from bearingwatch.trainer.recordings.source import BLOCK_FRAMES, Channel, Source
 
 _UNKNOWN_LENGTH = 0x7FFF0000

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
-from bearingwatch.trainer import limits
-from bearingwatch.trainer.arrays import Floats
-from bearingwatch.trainer.progress import Progress
+from bearingwatch.common import limits
+from bearingwatch.common.arrays import Floats
+from bearingwatch.common.progress import Progress
 from bearingwatch.trainer.search.descent import Descent, descend
 from bearingwatch.trainer.search.genetic import Genetics, evolve
 from bearingwatch.trainer.search.losses import Examples, mean_squared_error

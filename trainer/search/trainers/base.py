@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from bearingwatch.trainer.arrays import Floats
-from bearingwatch.trainer.progress import Progress
+from bearingwatch.common.arrays import Floats
+from bearingwatch.common.progress import Progress
 from bearingwatch.trainer.search.genetic import Population
 from bearingwatch.trainer.search.networks import Shape
 from bearingwatch.trainer.search.problem import Curve, Problem, Solution

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bearingwatch.trainer.errors import InputError
-from bearingwatch.trainer.progress import Progress
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.progress import Progress
 from bearingwatch.trainer.search.networks import Shape
 from bearingwatch.trainer.search.problem import Problem, Solution
 from bearingwatch.trainer.search.trainers.base import Trainer

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bearingwatch.trainer.arrays import Doubles, Floats
-from bearingwatch.trainer.progress import Progress
+from bearingwatch.common.arrays import Doubles, Floats
+from bearingwatch.common.progress import Progress
 from bearingwatch.trainer.search.chromosome import Chromosome
 from bearingwatch.trainer.search.genetic import Genetics, evolve
 from bearingwatch.trainer.search.losses import Examples, mean_squared_error

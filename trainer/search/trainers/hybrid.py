@@ -11,8 +11,8 @@ import msgspec
 import numpy as np
 from msgspec import Meta
 
-from bearingwatch.trainer.arrays import Doubles, Floats, Integers
-from bearingwatch.trainer.progress import Progress
+from bearingwatch.common.arrays import Doubles, Floats, Integers
+from bearingwatch.common.progress import Progress
 from bearingwatch.trainer.search.chromosome import SWITCH_ON, Chromosome
 from bearingwatch.trainer.search.descent import Descent, descend
 from bearingwatch.trainer.search.genetic import Genetics, evolve

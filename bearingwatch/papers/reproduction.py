@@ -1,0 +1,78 @@
+"""Both papers' tables and plots, from a folder of CWRU recordings."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from bearingwatch.common.limits import require_range
+from bearingwatch.common.output_folder import OutputFolder
+from bearingwatch.common.parallel import require_jobs
+from bearingwatch.common.progress import SILENT, Progress
+from bearingwatch.papers.first import first_paper
+from bearingwatch.papers.mixing import CHANNELS, sixteen_classes
+from bearingwatch.papers.plots import plot_convergence
+from bearingwatch.papers.second import second_paper
+from bearingwatch.papers.trials import Bench
+from bearingwatch.runtime.recording import Recording
+from bearingwatch.trainer.recordings.loading import load_recordings
+from bearingwatch.trainer.recordings.manifest import write_manifest
+
+PAGE = "papers.md"
+MIXED_MANIFEST = "manifest.csv"
+
+
+def reproduce(
+    cwru: str | os.PathLike[str],
+    output: str | os.PathLike[str],
+    *,
+    seeds: int = 10,
+    held_out_seeds: int = 3,
+    jobs: int = 1,
+    progress: Progress = SILENT,
+) -> Path:
+    """Write a page of tables and its plots to the folder `output`, and return the page's path.
+
+    `cwru` holds drive_end.csv and both_ends.csv, as `dataset` writes them.
+    """
+    require_jobs(jobs)
+    for count in (seeds, held_out_seeds):
+        require_range("the number of seeds", count, 1, 1000)
+    drive_end = load_recordings(Path(cwru) / "drive_end.csv", progress=progress)
+    mixed = sixteen_classes(Path(cwru), progress)
+    benches = Bench(seeds, jobs, progress), Bench(min(held_out_seeds, seeds), jobs, progress)
+    destination = OutputFolder(Path(output), ".reproduced", progress)
+    destination.require_free([PAGE, "first-paper.png", "second-paper.png"])
+    with destination.replacing() as folder:
+        chapters = {"first": first_paper(drive_end, *benches), "second": second_paper(mixed, *benches)}
+        sections = [
+            "# The papers on CWRU",
+            "Figures are a mean ± standard deviation. Times are processor time.",
+        ]
+        for name, chapter in chapters.items():
+            plot_convergence(chapter.convergence, folder / f"{name}-paper.png")
+            sections += [*chapter.sections, f"![Convergence with the first seed]({name}-paper.png)"]
+        (folder / PAGE).write_text("\n\n".join(sections) + "\n", encoding="utf-8")
+    return Path(output) / PAGE
+
+
+def mix(cwru: str | os.PathLike[str], output: str | os.PathLike[str], *, progress: Progress = SILENT) -> Path:
+    """Write the second paper's sixteen classes as three-channel recordings, and return their manifest."""
+    recordings = sixteen_classes(Path(cwru), progress)
+    with OutputFolder(Path(output), ".mixed", progress).replacing() as folder:
+        _save(recordings, folder)
+    return Path(output) / MIXED_MANIFEST
+
+
+def _save(recordings: Sequence[Recording], folder: Path) -> None:
+    rows = []
+    for number, recording in enumerate(recordings, start=1):
+        name = f"{number:03d}.npz"
+        np.savez(folder / name, allow_pickle=False, **dict(zip(CHANNELS, recording.samples.T, strict=True)))
+        rows.append(
+            {"path": name, "channel": "|".join(CHANNELS), "sample_rate": recording.sample_rate}
+            | {"label": recording.label, "bearing": recording.bearing}
+            | {column: recording.cells[column] for column in ("size", "load")}
+        )
+    write_manifest(folder / MIXED_MANIFEST, rows)

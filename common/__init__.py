@@ -1,0 +1,1 @@
+"""Plumbing that every package shares: errors, limits, progress, and safe output."""

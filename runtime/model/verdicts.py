@@ -1,0 +1,52 @@
+"""Verdicts and their reasons. The numbers are those of the generated C."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.limits import MAX_LABELS, require_range
+
+# Zero is `invalid`, so that a zeroed result never reads as healthy.
+INVALID = 0
+UNKNOWN = 1
+FIRST_LABEL = 2
+NO_DIAGNOSIS = ("invalid", "unknown")
+
+HEALTHY_NAMES = ("healthy", "normal", "good", "ok")
+_MAX_LABEL_BYTES = 255
+
+
+class Reason(IntEnum):
+    """Why a window has no diagnosis. Where several hold, the lowest number is given."""
+
+    NONE = 0
+    DROPPED = 1
+    SPEED_MISSING = 2
+    SPEED_RANGE = 3
+    SPEED_DRIFT = 4
+    NOT_FINITE = 5
+    FLAT = 6
+    CLIPPED = 7
+    # These two go with `unknown`, those above with `invalid`.
+    UNFAMILIAR = 8
+    TOO_LOUD = 9
+
+
+def bearing_states(label: str) -> list[str]:
+    return [part.strip() for part in label.split("|")]
+
+
+def is_healthy(label: str) -> bool:
+    """Whether every bearing that the label names is sound. Any other label counts toward an alarm."""
+    return all(state.casefold() in HEALTHY_NAMES for state in bearing_states(label))
+
+
+def require_labels(labels: Sequence[str]) -> None:
+    require_range("the number of labels", len(labels), 2, MAX_LABELS)
+    if len(set(labels)) != len(labels):
+        raise InputError("a label is listed twice")
+    for label in labels:
+        if not 0 < len(label.encode()) <= _MAX_LABEL_BYTES or "\0" in label:
+            raise InputError(f"a label is text of 1 to {_MAX_LABEL_BYTES} bytes, which {label[:40]!r} is not")
+        if any(state.casefold() in NO_DIAGNOSIS for state in bearing_states(label)):
+            raise InputError(f"{label!r} is the verdict for a window with no diagnosis; use another label")

@@ -4,11 +4,28 @@ import importlib
 import pkgutil
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
 from bearingwatch import commands
 from bearingwatch.common.errors import BearingwatchError, InputError
+from bearingwatch.common.version import __version__
+from bearingwatch.console import clear_bars
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"bearingwatch {__version__}")
+        raise typer.Exit
+
+
+def _common_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def create_app() -> typer.Typer:
@@ -21,7 +38,7 @@ def create_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    app.callback()(lambda: None)
+    app.callback()(_common_options)
     for module in pkgutil.iter_modules(commands.__path__):
         importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
     return app
@@ -38,3 +55,5 @@ def main() -> None:
             FileNotFoundError | FileExistsError | NotADirectoryError | IsADirectoryError | PermissionError
         )
         sys.exit(2 if isinstance(error, InputError | bad_path) else 1)
+    finally:
+        clear_bars()

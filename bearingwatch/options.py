@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -55,7 +55,7 @@ GeometryOption = Annotated[
 FolderOption = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")]
 PrefixOption = Annotated[str, typer.Option("--prefix", metavar="NAME", help="Replaces bw in every C name.")]
 OptimizeOption = Annotated[
-    str, typer.Option("--optimize", metavar="speed|size", help="Both give the same bits.")
+    Literal["speed", "size"], typer.Option("--optimize", help="Both give the same bits.")
 ]
 MaxRamOption = Annotated[
     int | None, typer.Option("--max-ram", metavar="BYTES", min=1, help="Budget for state and stack.")

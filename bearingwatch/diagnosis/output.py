@@ -8,8 +8,8 @@ from typing import Any, BinaryIO
 import msgspec
 
 from bearingwatch.common.atomic import replacing
+from bearingwatch.common.tables import table
 from bearingwatch.diagnosis.series import Diagnosis
-from bearingwatch.trainer.scoring.text import table
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 

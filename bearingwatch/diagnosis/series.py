@@ -133,12 +133,39 @@ def diagnose_each(
 
 
 def diagnose(
-    model: Model | FilePath, recordings: FilePath | Iterable[FilePath], **options: Any
+    model: Model | FilePath,
+    recordings: FilePath | Iterable[FilePath],
+    *,
+    channel: str | None = None,
+    sample_rate: float | None = None,
+    rpm: float | str | None = None,
+    units: str | None = None,
+    scale: float | None = None,
+    orders: Orders | None = None,
+    history: History | None = None,
+    separate: bool = False,
+    jobs: int = 1,
+    progress: Progress = SILENT,
 ) -> list[Diagnosis]:
     """All of `diagnose_each` at once, with the same options."""
     diagnoses: list[Diagnosis] = []
     try:
-        diagnoses.extend(diagnose_each(model, recordings, **options))
+        diagnoses.extend(
+            diagnose_each(
+                model,
+                recordings,
+                channel=channel,
+                sample_rate=sample_rate,
+                rpm=rpm,
+                units=units,
+                scale=scale,
+                orders=orders,
+                history=history,
+                separate=separate,
+                jobs=jobs,
+                progress=progress,
+            )
+        )
     except RecordingsError as error:
         error.diagnoses = diagnoses
         raise

@@ -3,6 +3,7 @@
 The program includes "board.h" and brackets each region with board_count_start() and board_count_stop().
 Cycles are modelled, not measured: each executed instruction is priced by the timings in Arm's Cortex-M4
 manual, for memory with no wait states. Where the manual gives a range, both ends are kept.
+Float arithmetic and conversions take one more cycle when the very next instruction reads their result.
 """
 
 import re
@@ -11,6 +12,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import capstone
@@ -20,14 +22,18 @@ from bearingwatch.codegen.targets.table import find_target
 from bearingwatch.codegen.targets.toolchain import DEFAULT_FLAGS, find_toolchain
 from bearingwatch.codegen.targets.tracing import Block, trace_program
 
-TAKEN_BRANCH = (1, 2)  # the pipeline's refill, on top of the instruction
+TAKEN_BRANCH = (1, 3)  # the pipeline's refill, on top of the instruction
+_ACCUMULATING = r"vn?ml[as]|vfn?m[as]"
 _FIXED_CYCLES = {
     r"vdiv|vsqrt": (14, 14),
-    r"vn?ml[as]|vfn?m[as]": (3, 3),
+    _ACCUMULATING: (3, 3),
     r"[su]div": (2, 12),
     r"ldrd|strd": (3, 3),
     r"tb[bh]": (2, 2),
 }
+_RESULT_IS_LATE = rf"vadd|vsub|vn?mul|vdiv|vsqrt|vcvt|{_ACCUMULATING}"
+_READS_FIRST_OPERAND = rf"vstr|vstm|vpush|vcmp|{_ACCUMULATING}"
+_LONGEST_INSTRUCTION = 4
 
 
 @dataclass(frozen=True)
@@ -100,7 +106,8 @@ def _profile(region: list[Block], code: bytes, origin: int) -> Profile:
     successors = [block.address for block in region[1:]] + [-1]
     for (block, successor), times in Counter(zip(region, successors, strict=True)).items():
         start = block.address - origin
-        cost, size, names = _price_block(code[start : start + 4 * block.instructions], block.instructions)
+        end = start + _LONGEST_INSTRUCTION * (block.instructions + 1)
+        cost, size, names = _price_block(code[start:end], block.instructions)
         if successor != block.address + size:
             cost += Cost(0, *TAKEN_BRANCH)
         functions[block.function] += cost * times
@@ -110,18 +117,43 @@ def _profile(region: list[Block], code: bytes, origin: int) -> Profile:
 
 @cache
 def _price_block(code: bytes, count: int) -> tuple[Cost, int, Counter[str]]:
-    """A block's cost if it falls through, its size in bytes, and its mnemonics."""
+    """The cost of the first `count` instructions if they fall through, their bytes, and their mnemonics."""
     decoder = capstone.Cs(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS)
     decoder.detail = True
-    instructions = list(decoder.disasm(code, 0, count))
+    # The emulator may end a block anywhere, so the instruction after it can still stall its last.
+    decoded = list(decoder.disasm(code, 0, count + 1))
+    instructions = decoded[:count]
     if len(instructions) != count:
         raise ValueError(f"cannot decode the block {code.hex()}")
-    cost, previous = Cost(), ""
+    stalls = sum(_stalls(*pair) for pair in pairwise(decoded))
+    cost, previous = Cost(0, stalls, stalls), ""
     for instruction in instructions:
         cost += Cost(1, *_cycles(instruction, previous))
         previous = instruction.insn_name()
     size = sum(instruction.size for instruction in instructions)
-    return cost, size, Counter(instruction.insn_name() for instruction in instructions)
+    names = Counter(instruction.insn_name() for instruction in instructions)
+    return cost, size, names + Counter({"(stall)": stalls})
+
+
+def _stalls(instruction: capstone.CsInsn, following: capstone.CsInsn) -> bool:
+    if not re.match(_RESULT_IS_LATE, instruction.insn_name()):
+        return False
+    return bool(_float_registers(instruction.op_str.partition(",")[0]) & _floats_read(following))
+
+
+def _floats_read(instruction: capstone.CsInsn) -> set[int]:
+    name, operands = instruction.insn_name(), instruction.op_str
+    if re.match(r"vld|vpop", name) or (name == "vmov" and re.match(r"[sd]\d.*, [^sd#]\w+$", operands)):
+        return set()
+    return _float_registers(operands if re.match(_READS_FIRST_OPERAND, name) else operands.partition(",")[2])
+
+
+def _float_registers(operands: str) -> set[int]:
+    """The numbers of the single-precision registers among some operands; dN is the pair 2N and 2N + 1."""
+    singles = {int(number) for number in re.findall(r"\bs(\d+)", operands)}
+    return singles | {
+        2 * int(number) + half for number in re.findall(r"\bd(\d+)", operands) for half in (0, 1)
+    }
 
 
 def _cycles(instruction: capstone.CsInsn, previous: str) -> tuple[int, int]:

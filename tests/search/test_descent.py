@@ -5,7 +5,7 @@ from scipy.special import expit, log_softmax
 from bearingwatch.common.errors import InputError
 from bearingwatch.trainer.search.descent import Descent, descend
 from bearingwatch.trainer.search.losses import Examples, mean_squared_error, output_errors
-from bearingwatch.trainer.search.networks import Pass, Shape, as_signals
+from bearingwatch.trainer.search.networks import Bounds, Pass, Shape, as_signals
 
 FUNCTIONS = {"tansig": np.tanh, "logsig": expit, "linear": lambda x: x}
 
@@ -30,7 +30,12 @@ def test_a_batch_agrees_with_float64_even_when_saturated(hidden, rows):
 
 @pytest.mark.parametrize(
     ("hidden", "output", "loss"),
-    [("tansig", "tansig", "squared"), ("logsig", "linear", "squared"), ("tansig", "linear", "cross-entropy")],
+    [
+        ("tansig", "tansig", "squared"),
+        ("logsig", "linear", "squared"),
+        ("tansig", "linear", "cross-entropy"),
+        ("tansig", "linear", "logistic"),
+    ],
 )
 def test_gradients_agree_with_finite_differences(hidden, output, loss):
     rng, shape = np.random.default_rng(0), Shape((3, 4, 4, 2), hidden, output)
@@ -45,6 +50,8 @@ def test_gradients_agree_with_finite_differences(hidden, output, loss):
         outputs, targets = in_doubles(shape, network, inputs), np.eye(2)[classes]
         if loss == "squared":
             return ((outputs - targets) ** 2).sum() / 2
+        if loss == "logistic":
+            return (np.logaddexp(0, outputs) - outputs * targets).sum()
         return -(log_softmax(outputs, axis=1) * targets).sum()
 
     for network, got in zip(networks, gradient, strict=True):
@@ -81,11 +88,13 @@ def test_early_stopping_keeps_each_networks_best_epoch(noise):
     assert (best < result.validation_errors[-1]).all()
 
 
-def test_frozen_parameters_keep_their_values(noise):
+def test_absent_parameters_stay_zero(noise):
     rng, shape, start, training, _ = noise
-    free = (rng.random(start.shape) < 0.5).astype(np.float32)
-    trained = descend(shape, start, training, "squared", Descent(weight_decay=0.1), rng, free=free).networks
-    np.testing.assert_array_equal(trained != start, free > 0)
+    present = rng.random(start.shape) < 0.5
+    bounds = Bounds.none(shape).only(present)
+    trained = descend(shape, start, training, "squared", Descent(epochs=3), rng, bounds=bounds).networks
+    assert not trained[~present].any()
+    assert (trained != start)[present].mean() > 0.7
 
 
 def test_divergence_is_reported(noise):

@@ -103,16 +103,16 @@ class Chromosome:
             self._expressed[switches, width] = Shape(sizes, "tansig", self.largest.output), positions
         return self._expressed[switches, width]
 
-    def present(self, genes: Floats, shape: Shape) -> Floats:
-        """(count, parameters): 1 for the parameters of `shape` that each chromosome really has, else 0."""
-        mask = np.ones((len(genes), shape.parameters), np.float32)
+    def present(self, genes: Floats, shape: Shape) -> Flags:
+        """(count, parameters): the parameters of `shape` that each chromosome really has."""
+        mask = np.ones((len(genes), shape.parameters), bool)
         layers = shape.layers(mask)
         units = np.arange(shape.sizes[1]) < self.widths(genes)[:, None]
-        layers[0][..., :-1] *= self.inputs(genes)[:, None, :]
+        layers[0][..., :-1] &= self.inputs(genes)[:, None, :]
         for layer in layers[:-1]:
-            layer *= units[:, :, None]
+            layer &= units[:, :, None]
         for layer in layers[1:]:
-            layer[..., :-1] *= units[:, None, :]
+            layer[..., :-1] &= units[:, None, :]
         return mask
 
     def shape(self, genes: Floats) -> Shape:
@@ -125,5 +125,5 @@ class Chromosome:
     def decode(self, genes: Floats) -> tuple[Integers, Shape, Floats]:
         """The inputs, shape and parameters of the network that one chromosome (genes,) stands for."""
         (family,) = self.families(genes[None])
-        kept = self.present(genes[None], family.shape)[0] > 0
+        kept = self.present(genes[None], family.shape)[0]
         return np.flatnonzero(self.inputs(genes[None])), self.shape(genes), genes[family.positions[kept]]

@@ -11,7 +11,7 @@ from msgspec import Meta
 from bearingwatch.common.arrays import Floats
 from bearingwatch.common.errors import InputError
 from bearingwatch.trainer.search.losses import Examples, Loss, mean_squared_error, output_errors
-from bearingwatch.trainer.search.networks import Pass, Shape
+from bearingwatch.trainer.search.networks import Bounds, Pass, Shape
 from bearingwatch.trainer.search.settings import Count, NotNegative, Positive, Settings
 
 _ADAM_MEMORY = 0.99
@@ -102,7 +102,7 @@ def _epochs(
     loss: Loss,
     settings: Descent,
     rng: np.random.Generator,
-    free: Floats | None,
+    bounds: Bounds | None,
 ) -> Iterator[int]:
     """Train `networks` in place, yielding the number of each epoch as it ends."""
     run = Pass(shape, networks, settings.batch)
@@ -116,10 +116,10 @@ def _epochs(
             run.backward(signals, output_errors(run.forward(signals), targets, loss), layer_gradients)
             if settings.weight_decay:
                 gradient += decay * networks
-            if free is not None:
-                gradient *= free
             cooling = (1 + math.cos(math.pi * step / (steps * settings.epochs))) / 2 if settings.anneal else 1
             networks -= optimizer.step(gradient, settings.rate * cooling)
+            if bounds:
+                bounds.confine(networks)
         if not np.isfinite(networks).all():
             raise InputError(f"back-propagation diverged: the recipe's rate, {settings.rate:g}, is too high")
         yield epoch + 1
@@ -133,18 +133,20 @@ def descend(
     settings: Descent,
     rng: np.random.Generator,
     *,
-    free: Floats | None = None,
+    bounds: Bounds | None = None,
     validation: Examples | None = None,
     on_epoch: Callable[[int], None] | None = None,
 ) -> Descended:
-    """Train the networks `start` (count, parameters). Where `free` is 0, a parameter keeps its value."""
+    """Train the networks `start` (count, parameters). They start, and stay, within `bounds`."""
     networks = start.copy()
+    if bounds:
+        bounds.confine(networks)
     stops_early = validation is not None and settings.patience > 0
-    result = Descended(start.copy() if stops_early else networks)
+    result = Descended(networks.copy() if stops_early else networks)
     best_errors = np.full(len(start), np.inf)
     best_epochs = np.zeros(len(start), dtype=int)
     with np.errstate(over="ignore", invalid="ignore"):  # divergence is reported once, by _epochs
-        for epoch in _epochs(shape, networks, examples, loss, settings, rng, free):
+        for epoch in _epochs(shape, networks, examples, loss, settings, rng, bounds):
             if on_epoch:
                 on_epoch(epoch)
             if validation is None:

@@ -8,7 +8,8 @@ import numpy as np
 from bearingwatch.common.arrays import Floats, Integers
 from bearingwatch.trainer.search.networks import Pass, Shape, as_signals
 
-Loss = Literal["squared", "cross-entropy"]
+Loss = Literal["squared", "cross-entropy", "logistic"]
+"""Under `cross-entropy` the outputs compete for one answer. Under `logistic` each answers yes or no alone."""
 
 # Networks are run a few at a time, so that a layer's signals stay in the processor's cache.
 _CACHED_SIGNALS = 96 * 1024
@@ -45,13 +46,23 @@ def softmax(outputs: Floats) -> Floats:
     return chances
 
 
+def logistic(outputs: Floats) -> Floats:
+    half = np.float32(0.5)
+    chances = np.tanh(outputs * half)
+    chances *= half
+    chances += half
+    return chances
+
+
 def output_errors(outputs: Floats, targets: Floats, loss: Loss) -> Floats:
-    """The slope, at each output, of half the squared error or of the softmax cross-entropy."""
-    return (softmax(outputs) if loss == "cross-entropy" else outputs) - targets
+    """The slope, at each output, of half the squared error or of the cross-entropy."""
+    if loss == "squared":
+        return outputs - targets
+    return (softmax if loss == "cross-entropy" else logistic)(outputs) - targets
 
 
 def mean_squared_error(shape: Shape, networks: Floats, examples: Examples, loss: Loss = "squared") -> Floats:
-    """(count,). Under cross-entropy it is taken on the chances (Brier's score), so it is bounded."""
+    """(count,). Under either cross-entropy it is taken on the chances (Brier's score), so it is bounded."""
     means = np.empty(len(networks), np.float32)
     stride = max(1, _CACHED_SIGNALS // (max(shape.sizes[1:]) * examples.rows))
     for start in range(0, len(networks), stride):

@@ -7,7 +7,7 @@ Signals are (units + 1, rows), the last unit fixed at 1, so that a layer is a si
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from bearingwatch.common.arrays import Flags, Floats
 
 Activation = Literal["tansig", "logsig", "linear"]
 
+_ZERO = np.float32(0)
 _HALF = np.float32(0.5)
 _ONE = np.float32(1)
 # NumPy's exp takes half the time of its tanh, which from this size on repays four more calls.
@@ -58,6 +59,32 @@ class Shape:
         for layer in self.layers(network):
             layer *= np.float32(np.sqrt(6 / sum(layer.shape)))
         return network
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """The least and the most that each parameter may be. Both are 0 for a connection that is absent."""
+
+    low: Floats
+    high: Floats
+
+    @classmethod
+    def none(cls, shape: Shape) -> Self:
+        high = np.full(shape.parameters, np.inf, np.float32)
+        return cls(-high, high)
+
+    def only(self, present: Flags) -> Self:
+        return type(self)(np.where(present, self.low, _ZERO), np.where(present, self.high, _ZERO))
+
+    def reflected(self, networks: Floats) -> Floats:
+        """Random weights given the signs that they must have, where `confine` would make half of them 0."""
+        turned = np.where((networks < self.low) | (networks > self.high), -networks, networks)
+        self.confine(turned)
+        return turned
+
+    def confine(self, networks: Floats) -> None:
+        np.maximum(networks, self.low, out=networks)
+        np.minimum(networks, self.high, out=networks)
 
 
 def as_signals(inputs: Floats) -> Floats:

@@ -36,6 +36,10 @@ class Problem:
     """How far a model with such a network is over its memory budget, as a share of it; 0 if it fits."""
     fixed_inputs: bool = False
     """Whether the network must read every input, as when each row was scaled as a whole."""
+    ties: Integers | None = None
+    """(inputs,): the position in `labels` of the fault that each input is evidence of, or -1."""
+    also: Integers | None = None
+    """(rows,): the position in `labels` of a second fault that is present, or -1."""
 
     def examples(self, rows: Integers, codes: Floats, weights: Doubles | None = None) -> Examples:
         return Examples.of(self.inputs[rows], self.classes[rows], codes, weights)
@@ -63,6 +67,20 @@ class Curve:
 
 
 @dataclass(frozen=True)
+class Candidate:
+    """A network that the search weighed: what it gets wrong, and what it costs on a Cortex-M4."""
+
+    sizes: tuple[int, ...]
+    error: float
+    """On the inner held-out rows. A confident mistake counts 1, as in an error rate."""
+    cycles: int
+    """Modelled, for one window."""
+    flash: int
+    """Modelled, in bytes."""
+    chosen: bool = False
+
+
+@dataclass(frozen=True)
 class Solution:
     inputs: Integers
     """The columns of the problem that the network reads."""
@@ -72,3 +90,4 @@ class Solution:
     codes: Floats | None = None
     """(classes, outputs) of +-1. Without them, each class has an output and the highest wins."""
     history: tuple[Curve, ...] = ()
+    candidates: tuple[Candidate, ...] = ()

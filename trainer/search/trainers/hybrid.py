@@ -16,10 +16,10 @@ from bearingwatch.common.progress import Progress
 from bearingwatch.trainer.search.chromosome import SWITCH_ON, Chromosome
 from bearingwatch.trainer.search.descent import Descent, descend
 from bearingwatch.trainer.search.genetic import Genetics, evolve
-from bearingwatch.trainer.search.losses import Examples, mean_squared_error
 from bearingwatch.trainer.search.networks import Shape
 from bearingwatch.trainer.search.problem import Problem, Solution
 from bearingwatch.trainer.search.settings import Count, HiddenLayers, NotNegative, Positive, Width
+from bearingwatch.trainer.search.tasks import task_of
 from bearingwatch.trainer.search.trainers.base import Trainer, follow, over_budget
 
 # Judging every candidate on more rows than this would take longer than training it.
@@ -31,6 +31,8 @@ class Hybrid(Trainer, frozen=True, kw_only=True, tag="hybrid"):
     min_width: Width = 4
     max_width: Width = 20
     choose_inputs: bool = True
+    monotone: bool = True
+    """Whether an input that is evidence of a fault may only speak for that fault."""
     thrift: NotNegative = 0.002
     """The error that a network may add in return for saving 1000 parameters."""
     healthy_weight: Positive = 1.0
@@ -67,41 +69,24 @@ class _Search:
 
     def __init__(self, settings: Hybrid, problem: Problem, rng: np.random.Generator) -> None:
         self.settings, self.problem, self.rng = settings, problem, rng
+        self.task = task = task_of(problem, settings.healthy_weight, monotone=settings.monotone)
         self.chromosome = Chromosome(
             problem.inputs.shape[1],
             settings.max_layers,
-            settings.max_width,
-            len(problem.labels),
-            min_width=settings.min_width,
+            max(settings.max_width, task.least_width),
+            task.outputs,
+            min_width=max(settings.min_width, task.least_width),
             output="linear",
             chooses_inputs=settings.choose_inputs and not problem.fixed_inputs,
         )
         self.descent = msgspec.structs.replace(settings.descent, epochs=settings.first_epochs)
-        codes = problem.one_hot()
-        self.training = [
-            problem.examples(f.training, codes, self.balanced(f.training)) for f in problem.folds
-        ]
-        judged = [self.thinned(fold.held_out) for fold in problem.folds]
+        self.training = [task.examples(fold.training) for fold in problem.folds]
+        judged = [task.thinned(fold.held_out, _MAX_JUDGED_ROWS) for fold in problem.folds]
         weights = np.split(
-            self.balanced(np.concatenate(judged)), np.cumsum([len(rows) for rows in judged])[:-1]
+            task.balanced(np.concatenate(judged)), np.cumsum([len(rows) for rows in judged])[:-1]
         )
-        self.judged = [
-            problem.examples(rows, codes, share) for rows, share in zip(judged, weights, strict=True)
-        ]
+        self.judged = [task.examples(rows, share) for rows, share in zip(judged, weights, strict=True)]
         self.fold_shares = [float(share.sum()) for share in weights]
-
-    def balanced(self, rows: Integers) -> Doubles:
-        """A share for each row, such that every label counts alike however many rows it has."""
-        classes = self.problem.classes[rows]
-        worth = [self.settings.healthy_weight if label == "healthy" else 1 for label in self.problem.labels]
-        weights = np.array(worth)[classes] / np.bincount(classes)[classes]
-        return weights / weights.sum()
-
-    def thinned(self, rows: Integers) -> Integers:
-        classes = self.problem.classes[rows]
-        most = max(1, _MAX_JUDGED_ROWS // len(self.problem.labels))
-        by_label = [rows[classes == label] for label in np.unique(classes)]
-        return np.concatenate([some[:: -(-len(some) // most)] for some in by_label])
 
     def founders(self) -> Floats:
         """Varied architectures on the same first weights, whose neurons still correspond when they cross."""
@@ -112,7 +97,7 @@ class _Search:
             :, None
         ]
         genes[0, chromosome.optional_layers], genes[0, chromosome.width_gene] = 0, 1
-        if self.problem.overrun(chromosome.largest):
+        if self.problem.overrun(self.task.shipped(chromosome.largest)):
             self.fit_budget(genes)
         shape, positions = chromosome.express(
             (1 << len(chromosome.optional_layers)) - 1, chromosome.max_width
@@ -123,7 +108,7 @@ class _Search:
         ]:  # near the identity, so that switching it on breaks nothing
             layer *= np.float32(0.1)
             layer += np.eye(*layer.shape, dtype=np.float32)
-        genes[:, positions] = ancestor
+        genes[:, positions] = self.task.bounds(shape).reflected(ancestor)
         return np.tile(genes, len(self.training))
 
     def fit_budget(self, genes: Floats) -> None:
@@ -131,10 +116,10 @@ class _Search:
         chromosome = self.chromosome
         smallest = genes[0].copy()
         chromosome.shrink(smallest)
-        self.problem.require_fit(chromosome.shape(smallest))
+        self.problem.require_fit(self.task.shipped(chromosome.shape(smallest)))
         for founder in genes:
             founder[chromosome.structure] = founder[chromosome.structure].clip(0, 1)
-            while self.problem.overrun(chromosome.shape(founder)):
+            while self.problem.overrun(self.task.shipped(chromosome.shape(founder))):
                 founder[chromosome.structure] *= np.float32(0.9)
 
     def assess(self, genes: Floats) -> Doubles:
@@ -143,37 +128,32 @@ class _Search:
         costs = np.array([self.price(chromosome.shape(member[: chromosome.length])) for member in genes])
         for family in chromosome.families(genes, mixed_widths=True):
             present = chromosome.present(genes[family.members], family.shape)
+            bounds = self.task.bounds(family.shape).only(present)
             for fold, share in enumerate(self.fold_shares):
                 places = family.members[:, None], family.positions + fold * chromosome.length
                 inherited = genes[places]
                 networks = descend(
                     family.shape,
-                    inherited * present,
+                    inherited,
                     self.training[fold],
-                    "cross-entropy",
+                    self.task.loss,
                     self.descent,
                     self.rng,
-                    free=present,
+                    bounds=bounds,
                 ).networks
-                genes[places] = np.where(present > 0, networks, inherited)
-                errors = mean_squared_error(family.shape, networks, self.judged[fold], "cross-entropy")
-                # Halved and summed over the outputs, a confident mistake costs 1, as in an error rate.
-                costs[family.members] += share * errors * len(self.problem.labels) / 2
+                genes[places] = np.where(present, networks, inherited)
+                costs[family.members] += share * self.task.errors(family.shape, networks, self.judged[fold])
         self.descent = self.settings.descent
         return costs
 
     def price(self, shape: Shape) -> float:
+        shape = self.task.shipped(shape)
         return self.settings.thrift * shape.parameters / 1000 + over_budget(self.problem, shape)
 
     def finish(self, genes: Floats) -> tuple[Integers, Shape, Floats]:
         inputs, shape, network = self.chromosome.decode(genes[: self.chromosome.length])
-        rows = np.arange(len(self.problem.classes))
-        examples = Examples.of(
-            self.problem.inputs[:, inputs], self.problem.classes, self.problem.one_hot(), self.balanced(rows)
-        )
+        examples = self.task.examples(np.arange(len(self.problem.classes)), inputs=inputs)
         settings = msgspec.structs.replace(self.settings.descent, epochs=self.settings.final_epochs)
-        return (
-            inputs,
-            shape,
-            descend(shape, network[None], examples, "cross-entropy", settings, self.rng).networks[0],
-        )
+        bounds = self.task.bounds(shape, inputs)
+        trained = descend(shape, network[None], examples, self.task.loss, settings, self.rng, bounds=bounds)
+        return inputs, self.task.shipped(shape), self.task.completed(shape, trained.networks[0])

@@ -1,13 +1,14 @@
 """Exchanges that make one library call, or ask what a window left behind."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
 
 from bearingwatch.codegen.verification.exchange import Exchange, Field
-from bearingwatch.codegen.verification.protocol import PAINT, Call, Command, Status, command
+from bearingwatch.codegen.verification.protocol import PAINT, Command, Status, command
 from bearingwatch.common.arrays import Floats
 from bearingwatch.runtime.model.inference import Results
 from bearingwatch.runtime.model.model import Model
@@ -17,7 +18,7 @@ from bearingwatch.runtime.model.verdicts import Reason
 def expect_call(
     name: str,
     request: bytes,
-    called: Call,
+    called: IntEnum,
     status: Status = Status.OK,
     *,
     taken: int = PAINT,
@@ -34,6 +35,11 @@ def followed_by(exchange: Exchange, request: bytes, fields: Sequence[Field]) -> 
     meter = command(Command.TELL_METER)
     joined = exchange.request.removesuffix(meter) + request + meter
     return replace(exchange, request=joined, fields=[*exchange.fields, *fields])
+
+
+def null_masks(pointers: int) -> Iterator[int]:
+    """Each way of making some of these pointers null."""
+    return (nulls for nulls in range(1, pointers + 1) if nulls & pointers == nulls)
 
 
 class Windows:

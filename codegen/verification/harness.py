@@ -4,7 +4,7 @@ import numpy as np
 
 from bearingwatch.codegen.rendering import Renderer
 from bearingwatch.codegen.targets.table import BOARDS, FIRMWARE, TOOLCHAINS
-from bearingwatch.codegen.verification import protocol
+from bearingwatch.codegen.verification import history_protocol, protocol
 from bearingwatch.runtime.model.inference import diagnose_windows
 
 
@@ -14,7 +14,11 @@ def harness_files(renderer: Renderer) -> dict[str, str]:
     nothing = diagnose_windows(model, np.zeros((1, model.window, model.channels), np.float32), trace=True)
     traces = {key: values.shape[1] for key, values in nothing.trace.items()}
     return renderer.render_folder(
-        "test", protocol=protocol, traces=traces, trace_expression=renderer.trace_expression
+        "test",
+        protocol=protocol,
+        history_protocol=history_protocol,
+        traces=traces,
+        trace_expression=renderer.trace_expression,
     )
 
 

@@ -12,24 +12,23 @@ PAINT = 0xA5A5A5A5
 
 Command = IntEnum(
     "Command",
-    "TELL_IDENTITY TELL_PARAMETERS TELL_NAME TELL_WINDOW TELL_VERDICT TELL_ALARM TELL_RECORD TELL_METER "
-    "LOAD_SAMPLES LOAD_OUTCOME LOAD_RECORD SPOIL CALL RUN_STAGES RUN_CLASSIFIER",
+    "TELL_IDENTITY TELL_PARAMETERS TELL_NAME TELL_WINDOW TELL_VERDICT TELL_METER "
+    "LOAD_SAMPLES SPOIL CALL RUN_STAGES RUN_CLASSIFIER",
 )
-Call = IntEnum(
-    "Call",
-    "DIAGNOSE INIT PUSH PUSH_I16 PUSH_I32 DROPPED SELF_TEST "
-    "HISTORY_INIT HISTORY_UPDATE HISTORY_SAVE HISTORY_RESTORE",
-)
+Call = IntEnum("Call", "DIAGNOSE INIT PUSH PUSH_I16 PUSH_I32 DROPPED SELF_TEST")
 Format = IntEnum("Format", "FLOAT INT16 INT32")
 Setup = IntEnum("Setup", "ZEROED ALL_ONES OVERRUN")
 Status = IntEnum(
     "Status", "OK READY BAD_ARGUMENT NOT_STARTED BAD_RECORD BAD_PARAMETERS BAD_ARITHMETIC", start=0
 )
 
+# Bits of a call's `nulls`.
+NULL_MEMORY, NULL_DATA, NULL_TAKEN, NULL_RESULT = 1, 2, 4, 8
+
 PUSHES = {Format.FLOAT: Call.PUSH, Format.INT16: Call.PUSH_I16, Format.INT32: Call.PUSH_I32}
 
 
-def command(name: Command, *arguments: ArrayLike) -> bytes:
+def command(name: IntEnum, *arguments: ArrayLike) -> bytes:
     return b"".join(words(part).tobytes() for part in (name, *arguments))
 
 
@@ -43,7 +42,7 @@ def load_samples(samples: np.ndarray) -> bytes:
 
 
 def call(
-    name: Call,
+    name: IntEnum,
     *,
     monitor: int = 0,
     nulls: int = 0,

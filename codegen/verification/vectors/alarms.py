@@ -6,8 +6,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from bearingwatch.codegen.verification.exchange import Exchange, Field
-from bearingwatch.codegen.verification.expecting import expect_call, followed_by
-from bearingwatch.codegen.verification.protocol import Call, Command, Setup, Status, call, command
+from bearingwatch.codegen.verification.expecting import expect_call, followed_by, null_masks
+from bearingwatch.codegen.verification.history_protocol import HistoryCall, HistoryCommand
+from bearingwatch.codegen.verification.protocol import (
+    NULL_DATA,
+    NULL_MEMORY,
+    NULL_RESULT,
+    Status,
+    call,
+    command,
+)
 from bearingwatch.runtime.model.history import History
 from bearingwatch.runtime.model.model import Model
 from bearingwatch.runtime.model.verdicts import FIRST_LABEL, INVALID, UNKNOWN, Reason, is_healthy
@@ -24,15 +32,20 @@ def alarm_vectors(model: Model) -> Iterator[Exchange]:
     twin = History(model)
     for story, outcomes in _stories(model, rng).items():
         twin.reset()
-        yield _told(expect_call(f"{story}: reset", call(Call.HISTORY_INIT), Call.HISTORY_INIT), twin)
+        yield _told(
+            expect_call(f"{story}: reset", call(HistoryCall.HISTORY_INIT), HistoryCall.HISTORY_INIT), twin
+        )
         for step, (verdict, reason) in enumerate(outcomes, start=1):
             health = 0.0 if verdict == INVALID else float(rng.random(dtype=np.float32))
             twin.update(verdict, reason, health)
-            request = command(Command.LOAD_OUTCOME, verdict, reason, health) + call(Call.HISTORY_UPDATE)
-            yield _told(expect_call(f"{story}: window {step}", request, Call.HISTORY_UPDATE), twin)
+            request = command(HistoryCommand.LOAD_OUTCOME, verdict, reason, health) + call(
+                HistoryCall.HISTORY_UPDATE
+            )
+            yield _told(expect_call(f"{story}: window {step}", request, HistoryCall.HISTORY_UPDATE), twin)
             if step % 7 == 0:
                 yield from _power_cycle(f"{story}: after window {step}", twin)
     yield from _bad_records(twin)
+    yield from _misuse(model)
 
 
 def _stories(model: Model, rng: np.random.Generator) -> dict[str, list[Outcome]]:
@@ -53,17 +66,17 @@ def _stories(model: Model, rng: np.random.Generator) -> dict[str, list[Outcome]]
 
 def _told(exchange: Exchange, twin: History) -> Exchange:
     fields = [Field("history", name, getattr(twin, name)) for name in ("condition", "fault", "trend")]
-    return followed_by(exchange, command(Command.TELL_ALARM), fields)
+    return followed_by(exchange, command(HistoryCommand.TELL_ALARM), fields)
 
 
 def _power_cycle(name: str, twin: History) -> Iterator[Exchange]:
     record = twin.save()
-    saved = expect_call(f"{name}, saved", call(Call.HISTORY_SAVE), Call.HISTORY_SAVE)
-    yield followed_by(saved, command(Command.TELL_RECORD), [Field("history", "record", list(record))])
+    saved = expect_call(f"{name}, saved", call(HistoryCall.HISTORY_SAVE), HistoryCall.HISTORY_SAVE)
+    yield followed_by(saved, command(HistoryCommand.TELL_RECORD), [Field("history", "record", list(record))])
     twin.reset()
     twin.restore(record)
-    request = command(Command.SPOIL, 1, Setup.ALL_ONES) + _restore(record)
-    yield _told(expect_call(f"{name}, restored", request, Call.HISTORY_RESTORE), twin)
+    request = command(HistoryCommand.FILL_HISTORY, 0xFF) + _restore(record)
+    yield _told(expect_call(f"{name}, restored", request, HistoryCall.HISTORY_RESTORE), twin)
 
 
 def _bad_records(twin: History) -> Iterator[Exchange]:
@@ -79,8 +92,37 @@ def _bad_records(twin: History) -> Iterator[Exchange]:
         damaged[place] ^= 1 << place % 8
         records[f"a record damaged in byte {place}"] = bytes(damaged)
     for name, bad in records.items():
-        yield _told(expect_call(name, _restore(bad), Call.HISTORY_RESTORE, Status.BAD_RECORD), twin)
+        yield _told(expect_call(name, _restore(bad), HistoryCall.HISTORY_RESTORE, Status.BAD_RECORD), twin)
 
 
 def _restore(record: bytes) -> bytes:
-    return command(Command.LOAD_RECORD, list(record)) + call(Call.HISTORY_RESTORE)
+    return command(HistoryCommand.LOAD_RECORD, list(record)) + call(HistoryCall.HISTORY_RESTORE)
+
+
+def _misuse(model: Model) -> Iterator[Exchange]:
+    pointers = {
+        HistoryCall.HISTORY_INIT: NULL_MEMORY,
+        HistoryCall.HISTORY_UPDATE: NULL_MEMORY | NULL_RESULT,
+        HistoryCall.HISTORY_SAVE: NULL_MEMORY | NULL_DATA,
+        HistoryCall.HISTORY_RESTORE: NULL_MEMORY | NULL_DATA,
+    }
+    for called, mask in pointers.items():
+        for nulls in null_masks(mask):
+            yield expect_call(
+                f"null pointers (mask {nulls})", call(called, nulls=nulls), called, Status.BAD_ARGUMENT
+            )
+    for byte in (0x00, 0xFF):
+        before = command(HistoryCommand.FILL_HISTORY, byte) + command(
+            HistoryCommand.LOAD_OUTCOME, INVALID, 0, 0.0
+        )
+        for called in (HistoryCall.HISTORY_UPDATE, HistoryCall.HISTORY_SAVE):
+            yield expect_call(
+                f"a history full of {byte:#04x}", before + call(called), called, Status.NOT_STARTED
+            )
+    yield expect_call("starting a history", call(HistoryCall.HISTORY_INIT), HistoryCall.HISTORY_INIT)
+    request = command(HistoryCommand.LOAD_OUTCOME, len(model.verdicts), 0, 0.0) + call(
+        HistoryCall.HISTORY_UPDATE
+    )
+    yield expect_call(
+        "a verdict that the model lacks", request, HistoryCall.HISTORY_UPDATE, Status.BAD_ARGUMENT
+    )

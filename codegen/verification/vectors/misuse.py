@@ -3,8 +3,12 @@
 from collections.abc import Iterator
 
 from bearingwatch.codegen.verification.exchange import Exchange
-from bearingwatch.codegen.verification.expecting import expect_call, with_verdict
+from bearingwatch.codegen.verification.expecting import expect_call, null_masks, with_verdict
 from bearingwatch.codegen.verification.protocol import (
+    NULL_DATA,
+    NULL_MEMORY,
+    NULL_RESULT,
+    NULL_TAKEN,
     PAINT,
     PUSHES,
     Call,
@@ -17,35 +21,24 @@ from bearingwatch.codegen.verification.protocol import (
 from bearingwatch.runtime.model.model import Model
 from bearingwatch.runtime.model.verdicts import INVALID
 
-# Bits of the harness's `nulls`.
-_MEMORY, _DATA, _TAKEN, _RESULT = 1, 2, 4, 8
-
 _POINTERS = {
-    Call.DIAGNOSE: _MEMORY | _DATA | _RESULT,
-    Call.INIT: _MEMORY,
-    **dict.fromkeys(PUSHES.values(), _MEMORY | _DATA | _TAKEN | _RESULT),
-    Call.DROPPED: _MEMORY,
-    Call.SELF_TEST: _MEMORY,
-    Call.HISTORY_INIT: _MEMORY,
-    Call.HISTORY_UPDATE: _MEMORY | _RESULT,
-    Call.HISTORY_SAVE: _MEMORY | _DATA,
-    Call.HISTORY_RESTORE: _MEMORY | _DATA,
+    Call.DIAGNOSE: NULL_MEMORY | NULL_DATA | NULL_RESULT,
+    Call.INIT: NULL_MEMORY,
+    **dict.fromkeys(PUSHES.values(), NULL_MEMORY | NULL_DATA | NULL_TAKEN | NULL_RESULT),
+    Call.DROPPED: NULL_MEMORY,
+    Call.SELF_TEST: NULL_MEMORY,
 }
-_NEED_INIT = (*PUSHES.values(), Call.DROPPED, Call.HISTORY_UPDATE, Call.HISTORY_SAVE)
+_NEED_INIT = (*PUSHES.values(), Call.DROPPED)
 
 
 def misuse_vectors(model: Model) -> Iterator[Exchange]:
     for called, pointers in _POINTERS.items():
-        for nulls in range(1, pointers + 1):
-            if nulls & pointers == nulls:
-                yield _refused(f"null pointers (mask {nulls})", b"", called, Status.BAD_ARGUMENT, nulls)
+        for nulls in null_masks(pointers):
+            yield _refused(f"null pointers (mask {nulls})", b"", called, Status.BAD_ARGUMENT, nulls)
     for setup in Setup:
         for called in PUSHES.values() if setup == Setup.OVERRUN else _NEED_INIT:
-            request = command(Command.SPOIL, 0, setup) + command(Command.LOAD_OUTCOME, INVALID, 0, 0.0)
+            request = command(Command.SPOIL, 0, setup)
             yield _refused(f"memory left {setup.name.lower()}", request, called, Status.NOT_STARTED)
-    yield expect_call("starting a history", call(Call.HISTORY_INIT), Call.HISTORY_INIT)
-    request = command(Command.LOAD_OUTCOME, len(model.verdicts), 0, 0.0)
-    yield _refused("a verdict that the model lacks", request, Call.HISTORY_UPDATE, Status.BAD_ARGUMENT)
 
 
 def _refused(name: str, before: bytes, called: Call, status: Status, nulls: int = 0) -> Exchange:
@@ -53,8 +46,8 @@ def _refused(name: str, before: bytes, called: Call, status: Status, nulls: int 
     is_push = called in PUSHES.values()
     request = before + call(called, nulls=nulls, frames=range(1 if is_push else 0))
     exchange = expect_call(
-        name, request, called, status, taken=0 if is_push and not nulls & _TAKEN else PAINT
+        name, request, called, status, taken=0 if is_push and not nulls & NULL_TAKEN else PAINT
     )
     if is_push or called == Call.DIAGNOSE:
-        return with_verdict(exchange, PAINT if nulls & _RESULT else INVALID)
+        return with_verdict(exchange, PAINT if nulls & NULL_RESULT else INVALID)
     return exchange

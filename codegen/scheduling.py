@@ -15,7 +15,7 @@ class Statement(NamedTuple):
 
 
 def with_loads(
-    statements: Sequence[Statement], loads: Mapping[str, str], may_wait: Collection[str]
+    statements: Sequence[Statement], loads: Mapping[str, str], may_wait: Collection[str], registers: int
 ) -> list[str]:
     """`loads` holds each loaded local's declaration. Those in `may_wait` read places that are added to."""
     last_read = {name: index for index, statement in enumerate(statements) for name in statement.reads}
@@ -29,7 +29,7 @@ def with_loads(
         ]
         if group:
             group += [name for name in pending if name not in group][
-                : max(0, REGISTERS - len(live) - len(group))
+                : max(0, registers - len(live) - len(group))
             ]
             pending = [name for name in pending if name not in group]
         lines += [*(loads[name] for name in group), statement.text]

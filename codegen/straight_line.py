@@ -1,55 +1,10 @@
 """Runs the specification's arithmetic on symbols, and prints the same operations as C."""
 
 from collections import Counter
-from typing import Union
-
-import numpy as np
 
 from bearingwatch.codegen.c_text import c_float
-from bearingwatch.codegen.scheduling import Statement, with_loads
-
-Operand = Union["Symbol", np.float32]
-
-
-class Symbol:
-    """One float in C: a load (no operands), a negation (one) or the result of `+ - * /` (two)."""
-
-    # Makes NumPy's scalars hand `constant * symbol` over to __rmul__.
-    __array_ufunc__ = None
-
-    def __init__(self, block: "StraightLine", text: str, operands: tuple[Operand, ...] = ()) -> None:
-        for operand in operands:
-            if not isinstance(operand, Symbol | np.float32):
-                raise TypeError(f"constants must be float32, not {type(operand).__name__}")
-        self.block, self.text, self.operands = block, text, operands
-        block.symbols.append(self)
-
-    def __neg__(self) -> "Symbol":
-        return Symbol(self.block, "-", (self,))
-
-    def __add__(self, other: Operand) -> "Symbol":
-        return Symbol(self.block, "+", (self, other))
-
-    def __radd__(self, other: Operand) -> "Symbol":
-        return Symbol(self.block, "+", (other, self))
-
-    def __sub__(self, other: Operand) -> "Symbol":
-        return Symbol(self.block, "-", (self, other))
-
-    def __rsub__(self, other: Operand) -> "Symbol":
-        return Symbol(self.block, "-", (other, self))
-
-    def __mul__(self, other: Operand) -> "Symbol":
-        return Symbol(self.block, "*", (self, other))
-
-    def __rmul__(self, other: Operand) -> "Symbol":
-        return Symbol(self.block, "*", (other, self))
-
-    def __truediv__(self, other: Operand) -> "Symbol":
-        return Symbol(self.block, "/", (self, other))
-
-    def __rtruediv__(self, other: Operand) -> "Symbol":
-        return Symbol(self.block, "/", (other, self))
+from bearingwatch.codegen.scheduling import REGISTERS, Statement, with_loads
+from bearingwatch.runtime.numerics.tracing import Operand, Symbol
 
 
 class StraightLine:
@@ -60,9 +15,9 @@ class StraightLine:
     though never before the last load, so that a block may work in place.
     """
 
-    def __init__(self, real: str = "float") -> None:
-        """`real` is the C type of the values: float, or on the host a vector of them."""
-        self.real = real
+    def __init__(self, real: str = "float", held: int = 0) -> None:
+        """`real` is the values' C type: float, or on the host a vector. `held` registers are in use."""
+        self.real, self.held = real, held
         self.symbols: list[Symbol] = []
         self.load_names: dict[Symbol, str] = {}
         self.load_types: dict[Symbol, str] = {}
@@ -71,7 +26,7 @@ class StraightLine:
 
     def load(self, expression: str, name: str | None = None, c_type: str | None = None) -> Symbol:
         """With a name, the value is read once into a local. Without, the expression is used as it is."""
-        symbol = Symbol(self, expression)
+        symbol = Symbol(self.symbols, expression)
         if name:
             self.load_names[symbol], self.load_types[symbol] = name, c_type or self.real
         return symbol
@@ -128,7 +83,8 @@ class _Printer:
             name: f"const {block.load_types[symbol]} {name} = {symbol.text};"
             for symbol, name in block.load_names.items()
         }
-        return with_loads(self._statements, loads, {block.load_names[symbol] for symbol in block.updated})
+        may_wait = {block.load_names[symbol] for symbol in block.updated}
+        return with_loads(self._statements, loads, may_wait, REGISTERS - block.held)
 
     def _add(self, text: str, defines: str | None = None) -> None:
         self._statements.append(Statement(text, tuple(self._read), defines))

@@ -1,19 +1,26 @@
 """An in-place complex FFT of any power of two from 32, for stages that need phases as well as power.
 
-A first pass without twiddles leaves a power of 8, and each later pass splits every block into eight. Bins end
-up in bit-reversed order and are read from there. All sizes share the same tables.
+A first pass without twiddles leaves a power of 8, and each later pass splits every block into eight. The last
+also puts the bins in order. Every twiddle of every size comes from one quarter of a sine wave.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from typing import Literal
 
 import numpy as np
 
 from bearingwatch.common.arrays import Doubles, Floats, Integers
-from bearingwatch.runtime.numerics.butterflies import Complex, dft, rotate
+from bearingwatch.runtime.numerics import Value
+from bearingwatch.runtime.numerics.butterflies import Complex, dft, power, rotate
+from bearingwatch.runtime.numerics.pieces import Loop, Stretch, cut_into_pieces
 
 RADIX = 8
+SQUARE = RADIX * RADIX
+"""The points in eight butterflies, which C's later passes take together."""
+SMALL_POINTS = 256
+_FIRST_PASS = {4: 38, 8: 98, 16: 275}
 
 
 def bit_reversal(size: int) -> Integers:
@@ -41,19 +48,121 @@ def butterfly(values: Sequence[Complex], twiddles: Sequence[Complex] = ()) -> li
 
 
 def untangle(low: Complex, high: Complex, turn: Complex) -> tuple[Complex, Complex]:
-    """Bins k and n - k, doubled, of 2n real samples that went through an FFT as n complex ones.
+    """Bins k and n - k, doubled and conjugated, of 2n real samples transformed as n complex ones.
 
-    `low` and `high` are that FFT's bins k and n - k, and `turn` is the cosine and sine of pi k / n. The first
-    result is conjugated.
+    `low` and `high` are that FFT's bins k and n - k, and `turn` is the cosine and sine of pi k / n.
     """
     even = low[0] + high[0], high[1] - low[1]
     odd = rotate((low[1] + high[1], low[0] - high[0]), *turn)
-    return (even[0] + odd[0], even[1] + odd[1]), (even[0] - odd[0], even[1] - odd[1])
+    return (even[0] + odd[0], even[1] + odd[1]), (even[0] - odd[0], odd[1] - even[1])
+
+
+def untangle_zero(tangled: Complex) -> Value:
+    """Bin 0, which is real and its own partner."""
+    return (tangled[0] + tangled[0]) + (tangled[1] + tangled[1])
 
 
 def _sine(half_turns: Doubles) -> Floats:
     """Rounded first, so that no libm's last bit and no negative zero reaches a table."""
     return np.sin(np.pi * half_turns).round(12).astype(np.float32) + np.float32(0)
+
+
+@cache
+def quarter_wave(steps: int) -> Floats:
+    """The sine from 0 to a right angle, both included, in that many steps."""
+    return _sine(np.arange(steps + 1) / (2 * steps))
+
+
+@cache
+def twiddles(blocks: int) -> Floats:
+    """(blocks, RADIX - 1, cosine and sine) of a pass with that many blocks. One with fewer has the first."""
+    right_angle = RADIX * blocks // 4
+    rising = quarter_wave(right_angle)
+    half = np.concatenate([rising, rising[-2:0:-1]])
+    wave = np.concatenate([half, -half, half]) + np.float32(0)
+    angles = np.outer(bit_reversal(blocks), np.arange(1, RADIX))
+    return np.stack([wave[angles + right_angle], wave[angles]], axis=-1)
+
+
+def complex_dft(real: Floats, imag: Floats) -> Complex:
+    """The DFT down the first axis."""
+    size, shape, blocks = len(real), real.shape, 1
+    while blocks < size:
+        radix = first_radix(size) if blocks == 1 else RADIX
+        real, imag = real.reshape(blocks, radix, -1), imag.reshape(blocks, radix, -1)
+        turns = [tuple(turn) for turn in twiddles(blocks).transpose(1, 2, 0)[..., None]] if blocks > 1 else []
+        bins = butterfly([(real[:, j], imag[:, j]) for j in range(radix)], turns)
+        real, imag = (np.stack(part, axis=1) for part in zip(*bins, strict=True))
+        blocks *= radix
+    order = bit_reversal(size)
+    return real.reshape(shape)[order], imag.reshape(shape)[order]
+
+
+def real_bins(samples: Floats) -> Complex:
+    """Bins 0 to n - 1, doubled and conjugated, of 2n real samples down the first axis."""
+    real, imag = complex_dft(np.ascontiguousarray(samples[0::2]), np.ascontiguousarray(samples[1::2]))
+    half = len(real) // 2
+    sines = quarter_wave(half).reshape(-1, *[1] * (real.ndim - 1))
+    lows, highs = slice(1, half + 1), slice(-1, half - 1, -1)
+    low, high = untangle((real[lows], imag[lows]), (real[highs], imag[highs]), (sines[-2::-1], sines[1:]))
+    real[0], imag[0] = untangle_zero((real[0], imag[0])), 0
+    # The middle bin is in both halves, so the order matters.
+    real[highs], imag[highs] = high
+    real[lows], imag[lows] = low
+    return real, imag
+
+
+def real_powers(samples: Floats) -> Floats:
+    """The power of `real_bins`."""
+    return power(real_bins(samples))
+
+
+@dataclass(frozen=True)
+class Fft:
+    """One of the three transforms above as C runs it: in place, a piece at a time."""
+
+    kind: Literal["complex", "real", "power"]
+    floats: int
+
+    @property
+    def name(self) -> str:
+        return f"fft_{self.kind}{self.floats}"
+
+    @property
+    def points(self) -> int:
+        return self.floats // 2
+
+    @property
+    def is_small(self) -> bool:
+        """Whether its passes make one piece, which can then go by way of the stack."""
+        return self.points <= SMALL_POINTS
+
+    @property
+    def pieces(self) -> int:
+        return len(self.schedule)
+
+    @cached_property
+    def schedule(self) -> list[list[Stretch]]:
+        """The passes, with the instructions that each round of their loops takes on a Cortex-M4F."""
+        points, radix = self.points, first_radix(self.points)
+        if self.is_small:
+            loops = [Loop("small", [50 * points])]
+        else:
+            partners = bit_reversal(points // SQUARE).tolist()
+            loops = [
+                Loop("first", [_FIRST_PASS[radix]] * (points // radix)),
+                *(
+                    Loop("split", [1145 if s <= SQUARE else 1260] * (points // SQUARE), s)
+                    for s in later_strides(points)[:-1]
+                ),
+                Loop(
+                    "last",
+                    [0 if other < m else 2050 if other == m else 3850 for m, other in enumerate(partners)],
+                ),
+            ]
+        if self.kind != "complex":
+            loops.append(Loop(self.kind, [33] * (points // 2)))
+        return cut_into_pieces(loops)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from scipy import signal
 from bearingwatch.common.errors import InputError
 from bearingwatch.runtime.features.peak_picking import highest_peaks
 from bearingwatch.runtime.features.welch import Welch, WelchSettings
-from bearingwatch.runtime.numerics import butterflies, elementary
+from bearingwatch.runtime.numerics import butterflies, elementary, fourier
 from bearingwatch.runtime.numerics.sums import ordered_sum
 
 POSITIVE = np.geomspace(1.2e-38, 3e38, 100_001).astype(np.float32)
@@ -120,3 +120,15 @@ def test_peaks_ties_plateaus_and_too_few(levels):
     missing = [0] * (4 - len(wanted))
     assert bins[0].tolist() == wanted + missing
     assert heights[0].tolist() == [*spectrum[wanted], *missing]
+
+
+@pytest.mark.parametrize("points", [32, 64, 128, 256, 2048])
+def test_the_in_place_transforms_are_close_to_numpys(points):
+    samples = np.random.default_rng(points).standard_normal((2 * points, 3), np.float32)
+    exact, tolerance = samples.astype(float), 2e-6 * points**0.5
+    real, imag = fourier.complex_dft(samples[::2], samples[1::2])
+    np.testing.assert_allclose(
+        real + 1j * imag, np.fft.fft(exact[::2] + 1j * exact[1::2], axis=0), atol=tolerance
+    )
+    real, imag = fourier.real_bins(samples)
+    np.testing.assert_allclose((real - 1j * imag) / 2, np.fft.rfft(exact, axis=0)[:-1], atol=tolerance)

@@ -1,0 +1,8 @@
+"""The bodies of the unrolled kernels: the specification's arithmetic, traced and printed as straight-line C.
+
+Templates reach this package as `kernels`, and keep the loops around each body.
+"""
+
+from bearingwatch.codegen.kernels import fourier, tables
+
+__all__ = ["fourier", "tables"]

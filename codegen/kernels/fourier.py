@@ -1,0 +1,141 @@
+"""The kernels of `runtime.numerics.fourier`, and the tables that a set of transforms shares."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bearingwatch.codegen.straight_line import StraightLine
+from bearingwatch.common.arrays import Floats, Integers
+from bearingwatch.runtime.numerics import fourier
+from bearingwatch.runtime.numerics.butterflies import Complex, power
+from bearingwatch.runtime.numerics.fourier import RADIX, SQUARE, Fft, first_radix, later_strides
+
+HELD_TWIDDLES = 6
+"""Of a block's seven twiddles, so many stay in registers from one butterfly to the next."""
+
+__all__ = ["first_radix", "later_strides"]
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What some transforms need between them."""
+
+    ffts: Sequence[Fft]
+
+    @property
+    def distinct(self) -> list[Fft]:
+        return list(dict.fromkeys(self.ffts))
+
+    @property
+    def small(self) -> list[int]:
+        return sorted({fft.points for fft in self.ffts if fft.is_small})
+
+    @property
+    def large(self) -> list[int]:
+        return sorted({fft.points for fft in self.ffts if not fft.is_small})
+
+    @property
+    def strides(self) -> list[int]:
+        """Of the passes between the first and the last."""
+        return sorted({stride for fft in self.ffts for stride in later_strides(fft.points)[:-1]})
+
+    @property
+    def untangled(self) -> list[str]:
+        return sorted({fft.kind for fft in self.ffts} - {"complex"})
+
+    @property
+    def blocks(self) -> int:
+        """How many have stored twiddles: those of every pass but a large transform's last."""
+        return max(max(RADIX, fft.points // (RADIX if fft.is_small else SQUARE)) for fft in self.ffts)
+
+    @property
+    def twiddles(self) -> Floats:
+        return fourier.twiddles(self.blocks)
+
+    @property
+    def reversed(self) -> Integers:
+        return fourier.bit_reversal(self.blocks)
+
+    @property
+    def right_angle(self) -> int:
+        """Steps in the quarter wave, or 0 if none is needed."""
+        untangling = [fft.points // 2 for fft in self.ffts if fft.kind != "complex"]
+        return max([*untangling, *(points // 4 for points in self.large)], default=0)
+
+    @property
+    def sines(self) -> Floats:
+        return fourier.quarter_wave(self.right_angle)
+
+
+def load_complex(code: StraightLine, array: str, index: int, label: object) -> Complex:
+    """The value whose real part is `array[index]`."""
+    return code.load(f"{array}[{index}u]", f"re{label}"), code.load(f"{array}[{index + 1}u]", f"im{label}")
+
+
+def store_complex(code: StraightLine, array: str, index: int, value: Complex) -> None:
+    code.store(f"{array}[{index}u] = {{}};", value[0])
+    code.store(f"{array}[{index + 1}u] = {{}};", value[1])
+
+
+def _twiddle(code: StraightLine, j: int, held: bool = False) -> Complex:
+    if held:
+        return code.load(f"c{j}"), code.load(f"s{j}")
+    return code.load(f"turns[{2 * j - 2}u]", f"c{j}"), code.load(f"turns[{2 * j - 1}u]", f"s{j}")
+
+
+def first_butterfly(points: int, target: str) -> str:
+    """From `z` to the same places in `target`."""
+    code, radix = StraightLine(), first_radix(points)
+    places = range(0, 2 * points, 2 * points // radix)
+    values = [load_complex(code, "z", place, j) for j, place in enumerate(places)]
+    for place, value in zip(places, fourier.butterfly(values), strict=True):
+        store_complex(code, target, place, value)
+    return str(code)
+
+
+def split_butterfly(stride: int) -> str:
+    """In place in `z`. The first twiddles are in locals, and the rest in `turns`."""
+    code, places = StraightLine(held=2 * HELD_TWIDDLES), range(0, 2 * RADIX * stride, 2 * stride)
+    values = [load_complex(code, "z", place, j) for j, place in enumerate(places)]
+    turns = [_twiddle(code, j, j <= HELD_TWIDDLES) for j in range(1, RADIX)]
+    for place, value in zip(places, fourier.butterfly(values, turns), strict=True):
+        store_complex(code, "z", place, value)
+    return str(code)
+
+
+def last_butterfly(points: int | None) -> str:
+    """From the neighbours at `z` to bins an eighth of the transform apart, from `bins` on.
+
+    With no size, that distance is `gap` floats, and twiddle j is the local `turnj`.
+    """
+    code = StraightLine(held=0 if points else 2 * (RADIX - 1))
+    values = [load_complex(code, "z", 2 * j, j) for j in range(RADIX)]
+    turns = [
+        _twiddle(code, j) if points else (code.load(f"turn{j}.cosine"), code.load(f"turn{j}.sine"))
+        for j in range(1, RADIX)
+    ]
+    for eighth, value in zip(fourier.bit_reversal(RADIX), fourier.butterfly(values, turns), strict=True):
+        if points:
+            store_complex(code, "bins", 2 * eighth * points // RADIX, value)
+        else:
+            store_complex(code, f"bins{eighth}", 0, value)
+    return str(code)
+
+
+def untangle_pair(kind: str) -> str:
+    """In place in `low` and `high`, which may be one bin."""
+    code = StraightLine()
+    turn = code.load("sines[RIGHT_ANGLE - angle]", "cosine"), code.load("sines[angle]", "sine")
+    low, high = fourier.untangle(load_complex(code, "low", 0, 0), load_complex(code, "high", 0, 1), turn)
+    for array, value in (("high", high), ("low", low)):
+        if kind == "power":
+            code.store(f"{array}[0u] = {{}};", power(value))
+        else:
+            store_complex(code, array, 0, value)
+    return str(code)
+
+
+def untangle_zero(kind: str) -> str:
+    code = StraightLine()
+    value = fourier.untangle_zero(load_complex(code, "values", 0, ""))
+    code.store("values[0u] = {};", value * value if kind == "power" else value)
+    return str(code)

@@ -1,0 +1,42 @@
+"""Cuts loops into pieces of bounded work, so that no call of the C takes long. It changes no value."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+MOST_INSTRUCTIONS = 16_000
+"""Of one piece, on a Cortex-M4F at -O2."""
+PLANNED_INSTRUCTIONS = 15_400
+"""What is planned for, since the costs of the loops are estimates."""
+
+
+class Loop(NamedTuple):
+    name: str
+    costs: Sequence[int]
+    """The instructions in each round."""
+    variant: int = 0
+    """Tells apart loops of one name."""
+
+
+class Stretch(NamedTuple):
+    """The rounds of a loop from `first` up to `end`."""
+
+    name: str
+    variant: int
+    first: int
+    end: int
+
+
+def cut_into_pieces(loops: Sequence[Loop]) -> list[list[Stretch]]:
+    """As few pieces as will hold all the rounds, in order."""
+    pieces: list[list[Stretch]] = [[]]
+    spent = 0
+    for name, costs, variant in loops:
+        first = 0
+        for index, cost in enumerate(costs):
+            if spent and spent + cost > PLANNED_INSTRUCTIONS:
+                pieces[-1] += [Stretch(name, variant, first, index)] if index > first else []
+                pieces.append([])
+                spent, first = 0, index
+            spent += cost
+        pieces[-1] += [Stretch(name, variant, first, len(costs))] if costs else []
+    return pieces

@@ -3,8 +3,18 @@
 from os import PathLike
 from pathlib import Path
 
+import msgspec
+
 from bearingwatch.codegen.budget import MemoryBudget
-from bearingwatch.codegen.generated import MODEL_FILE, Generated
+from bearingwatch.codegen.generated import (
+    EVIDENCE_FILE,
+    LEDGER,
+    MODEL_FILE,
+    RECORD_FILE,
+    REPORT_FILE,
+    Generated,
+    Record,
+)
 from bearingwatch.codegen.rendering import DEFAULT_PREFIX, OPTIMIZE_FLAGS, Optimize, Renderer, write_sources
 from bearingwatch.codegen.verification.harness import extra_files
 from bearingwatch.common.output_folder import OutputFolder
@@ -13,16 +23,13 @@ from bearingwatch.runtime.model.file import as_model, model_bytes
 from bearingwatch.runtime.model.model import Model
 from bearingwatch.runtime.orders import Orders
 
-LEDGER = ".generated"
-REPORT_FILE = "report.html"
-EVIDENCE_FILE = "evidence.json"
-
 
 def write_folder(renderer: Renderer, folder: Path) -> None:
     """Everything that `generate` gives, into an empty folder."""
     flags = [OPTIMIZE_FLAGS[renderer.optimize], "-fno-fast-math", "-ffp-contract=off"]
     package = renderer.render_folder("package", sources=renderer.source_names, flags=flags)
     write_sources(folder, renderer.library() | package | extra_files(renderer))
+    (folder / RECORD_FILE).write_bytes(msgspec.json.format(msgspec.json.encode(Record.of(renderer))) + b"\n")
     (folder / MODEL_FILE).write_bytes(model_bytes(renderer.model))
 
 

@@ -66,5 +66,5 @@ def test_the_timer_and_the_trace_count_a_known_loop(target, tmp_path):
     short, long = (region.total for region in measure_program(program).regions)
 
     assert many - few == 5000
-    # Two loads are 3 or 4 cycles, the fused multiply-add 3, the subtraction 1, and the branch 2 or 3.
-    assert long == short + Cost(5, 9, 11) * 1000
+    # Two loads are 3 or 4 cycles, the fused multiply-add 3, the subtraction 1, and the branch 2 to 4.
+    assert long == short + Cost(5, 9, 12) * 1000

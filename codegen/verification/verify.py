@@ -1,21 +1,18 @@
 """`verify`: the C as it lies in a folder, against the Python model, on each target."""
 
-import hashlib
 import os
-import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
 from operator import methodcaller
 from os import PathLike
 from pathlib import Path
 
 from bearingwatch.codegen.generated import Generated, open_generated
-from bearingwatch.codegen.rendering import OPTIMIZE_FLAGS, TEMPLATES, Renderer, with_prefix, write_sources
+from bearingwatch.codegen.rendering import OPTIMIZE_FLAGS, write_sources
 from bearingwatch.codegen.targets.table import Target, expand_names, find_target
 from bearingwatch.codegen.targets.toolchain import Toolchain, find_toolchain
-from bearingwatch.codegen.targets.tools import split_words
+from bearingwatch.codegen.targets.tools import split_words, workspace
 from bearingwatch.codegen.verification.benches import Bench, BoardBench, CompiledBench
 from bearingwatch.codegen.verification.evidence import Evidence
 from bearingwatch.codegen.verification.harness import harness_files
@@ -26,6 +23,7 @@ from bearingwatch.common.errors import InputError
 from bearingwatch.common.progress import SILENT, Progress
 from bearingwatch.runtime.model.file import model_hash
 from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.numerics import NUMERICS_VERSION
 from bearingwatch.runtime.recording import Recording
 
 # At 115200 baud a window of 4096 samples takes a second and a half.
@@ -57,14 +55,14 @@ def verify(
     if port and not targets and (compiler or flags):
         raise InputError("a board runs the build that was flashed; a compiler or flags need a target as well")
     generated = open_generated(folder)
-    model, hashes = generated.model, _source_hashes(generated)
+    model, hashes = generated.model, generated.source_hashes()
     all_flags = [
         OPTIMIZE_FLAGS[generated.optimize],
         *(split_words(flags) if isinstance(flags, str) else flags),
     ]
     toolchains = [find_toolchain(target, compiler, all_flags) for target in _targets(targets, port)]
-    with _workspace(keep) as scratch:
-        benches: dict[str, Bench] = {**_compiled_benches(generated, toolchains, Path(scratch), timeout)}
+    with workspace(keep) as scratch:
+        benches: dict[str, Bench] = {**_compiled_benches(generated, toolchains, scratch, timeout)}
         if port:
             where = f"the board on {port}; its counts are in its own unit"
             benches["board"] = BoardBench(
@@ -74,6 +72,9 @@ def verify(
         places = _recorded_windows(model, data, limit, progress)
         verdicts = _exercise(list(benches.values()), model, places, progress)
     return Evidence(
+        generator_version=generated.generator_version,
+        numerics_version=NUMERICS_VERSION,
+        optimize=generated.optimize,
         model_sha256=model_hash(model),
         sources_sha256=hashes,
         recorded_windows=len(places),
@@ -104,23 +105,6 @@ def _exercise(
     return verdicts
 
 
-def _source_hashes(generated: Generated) -> dict[str, str]:
-    headers = (with_prefix(path.stem, generated.prefix) for path in (TEMPLATES / "library").glob("*.h.j2"))
-    paths = sorted([*generated.sources, *(generated.folder / name for name in headers)])
-    for path in paths:
-        if not path.is_file():
-            raise InputError(f"{path} is missing; generate the folder again")
-    return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}
-
-
-def _workspace(keep: str | PathLike[str] | None) -> AbstractContextManager[str]:
-    if keep is None:
-        return tempfile.TemporaryDirectory(prefix="bearingwatch-")
-    if Path(keep).exists() and any(Path(keep).iterdir()):
-        raise InputError(f"{keep} is not empty; name a new folder to keep the builds in")
-    return nullcontext(str(Path(keep).absolute()))
-
-
 def _targets(asked: Sequence[str] | str, port: str | None) -> list[Target]:
     given = [asked] if isinstance(asked, str) else asked or ([] if port else ["host"])
     chosen = [find_target(name) for name in expand_names(given)]
@@ -133,7 +117,7 @@ def _compiled_benches(
     generated: Generated, toolchains: Sequence[Toolchain], scratch: Path, timeout: float | None
 ) -> dict[str, CompiledBench]:
     # Rendered afresh, so that nothing in the folder but the library can sway the comparison.
-    write_sources(scratch / "harness", harness_files(Renderer(generated.model, generated.prefix)))
+    write_sources(scratch / "harness", harness_files(generated.renderer()))
     return {
         toolchain.target.name: CompiledBench(
             description=toolchain.target.description,

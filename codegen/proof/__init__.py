@@ -1,0 +1,1 @@
+"""The proof that a generated library has no run-time error, by Frama-C's Eva."""

@@ -15,6 +15,12 @@ _TAKEN_HEADERS = (
     "assert board complex ctype errno features fenv float inttypes limits locale math setjmp signal stdarg "
     "stdbool stddef stdint stdio stdlib string time unistd wchar arinc429 harness mps2 wiring"
 )
+# CMake, CTest and CPack keep these names, and a linker would take the last few for the system's libraries.
+_TAKEN_TARGETS = (
+    "all all_build clean continuous depend edit_cache experimental help install list_install_components "
+    "nightly nightlymemorycheck package package_source preinstall rebuild_cache run_tests test zero_check "
+    "debug general optimized private public interface c dl gcc m pthread rt"
+)
 # Anything that could end a string or a comment, start a trigraph, or depend on the source's encoding.
 _UNSAFE_BYTE = re.compile(rb"[^ -~]|[\"\\?*]|/(?=/)")
 
@@ -27,6 +33,11 @@ def require_prefix(prefix: str) -> None:
         )
     if prefix.lower() in _TAKEN_HEADERS.split():
         raise InputError(f"the prefix {prefix!r} is taken by a C header or by the test files; choose another")
+
+
+def cmake_target(prefix: str) -> str:
+    """The library's name in CMake. Its alias is always `bearingwatch::<prefix>`."""
+    return f"bearingwatch_{prefix}" if prefix.lower() in _TAKEN_TARGETS.split() else prefix
 
 
 def c_float(value: float | np.floating) -> str:

@@ -77,6 +77,11 @@ class Generated:
                 raise InputError(f"{path} is missing; generate the folder again")
         return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in self.library}
 
+    def edited(self) -> list[str]:
+        """The files of the library that differ from what the generator writes, line endings apart."""
+        fresh = self.renderer().library()
+        return [p.name for p in self.library if p.read_text("utf-8", errors="replace") != fresh[p.name]]
+
     def evidence(self) -> dict[str, Any]:
         """What the evidence file holds so far. One that is the user's own is refused."""
         OutputFolder(self.folder, LEDGER).require_free([EVIDENCE_FILE])

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from bearingwatch.codegen.budget import MemoryBudget
+from bearingwatch.codegen.c_text import cmake_target
 from bearingwatch.codegen.generated import (
     EVIDENCE_FILE,
     LEDGER,
@@ -27,7 +28,9 @@ from bearingwatch.runtime.orders import Orders
 def write_folder(renderer: Renderer, folder: Path) -> None:
     """Everything that `generate` gives, into an empty folder."""
     flags = [OPTIMIZE_FLAGS[renderer.optimize], "-fno-fast-math", "-ffp-contract=off"]
-    package = renderer.render_folder("package", sources=renderer.source_names, flags=flags)
+    package = renderer.render_folder(
+        "package", sources=renderer.source_names, flags=flags, cmake_target=cmake_target(renderer.prefix)
+    )
     write_sources(folder, renderer.library() | package | extra_files(renderer))
     (folder / RECORD_FILE).write_bytes(msgspec.json.format(msgspec.json.encode(Record.of(renderer))) + b"\n")
     (folder / MODEL_FILE).write_bytes(model_bytes(renderer.model))

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from bearingwatch.codegen.rendering import Renderer
+
 _COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 _PROTOTYPE = re.compile(r"^\w[\w ]*[ *](\w+)\(([^()]*)\);", re.MULTILINE)
 _ARGUMENT = re.compile(r"(const )?(\w+) (\*?)(\w+)")
@@ -21,17 +23,21 @@ class Prototype(NamedTuple):
     arguments: tuple[Argument, ...]
 
 
-def prototypes(header: str) -> list[Prototype]:
+def _public_header(renderer: Renderer) -> str:
+    return _COMMENT.sub("", renderer.render("library/bw.h.j2"))
+
+
+def public_calls(renderer: Renderer) -> list[Prototype]:
     found = []
-    for name, listed in _PROTOTYPE.findall(_COMMENT.sub("", header)):
+    for name, listed in _PROTOTYPE.findall(_public_header(renderer)):
         arguments = (Argument(kind, label, bool(star)) for _, kind, star, label in _ARGUMENT.findall(listed))
         found.append(Prototype(name, tuple(arguments)))
     return found
 
 
-def constants(header: str) -> dict[str, str]:
+def public_constants(renderer: Renderer) -> dict[str, str]:
     """The C expression of each macro that has a value, and of each enumerator."""
-    text = _COMMENT.sub("", header)
+    text = _public_header(renderer)
     found = dict(_MACRO.findall(text))
     for body in _ENUM.findall(text):
         number = -1

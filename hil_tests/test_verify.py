@@ -100,11 +100,30 @@ def test_a_changed_stage_is_named(edited, file, old, new, stage, value):
 def test_c_that_does_not_build_or_finish_fails(edited, target, name, statement, message):
     target(name)
     folder = edited("bw.c", lambda c: c.replace("state->dropped = 1u;", statement))
-    found = verify(folder, targets=name, flags=QUICK, timeout=1 if "for" in statement else None).targets[name]
+    evidence = verify(folder, targets=name, flags=QUICK, timeout=1 if "for" in statement else None)
+    found = evidence.targets[name]
 
     assert not found.ok
     assert message in found.error
     assert found.mismatches > 0
+    assert evidence.rows()[1][2] == "FAILED"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("BW_USES_SPEED 0", "BW_USES_SPEED 1"),
+        ('BW_UNITS ""', 'BW_UNITS "g"'),
+        ("BW_REASON_SPEED_RANGE ", "BW_REASON_SPEED_RANGE 9"),
+        ("BW_BEARINGS 1", "BW_BEARINGS 2"),
+    ],
+)
+def test_an_edited_constant_of_the_header_fails(edited, old, new):
+    evidence = verify(edited("bw.h", lambda c: c.replace(old, new)), flags=QUICK)
+
+    assert not evidence.ok
+    assert evidence.targets["host"].first_difference.value.startswith(old.split()[0])
+    assert evidence.edited == ["bw.h"]
 
 
 def test_only_the_library_in_the_folder_counts(small, tmp_path):

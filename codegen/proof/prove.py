@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from bearingwatch.codegen.generated import Generated, open_generated
-from bearingwatch.codegen.header import prototypes
+from bearingwatch.codegen.header import public_calls
 from bearingwatch.codegen.proof.eva import Alarm, find_eva
 from bearingwatch.codegen.targets.tools import workspace
 from bearingwatch.common.progress import SILENT, Progress
@@ -99,6 +99,6 @@ def _lay_out(generated: Generated, scratch: Path) -> list[str]:
     for path in generated.library:
         shutil.copy(path, scratch)
     renderer = generated.renderer()
-    calls = prototypes(renderer.render("library/bw.h.j2"))
+    calls = public_calls(renderer)
     (scratch / _DRIVER).write_text(renderer.render("proof/driver.c.j2", calls=calls), encoding="utf-8")
     return [call.name for call in calls]

@@ -46,6 +46,8 @@ class Evidence(msgspec.Struct, frozen=True, kw_only=True):
     optimize: str
     model_sha256: str
     sources_sha256: dict[str, str]
+    edited: list[str]
+    """The files that differ from what the generator writes."""
     recorded_windows: int
     windows_by_verdict: dict[str, int]
     """Vectors that go from raw samples to each verdict."""
@@ -101,6 +103,8 @@ class Evidence(msgspec.Struct, frozen=True, kw_only=True):
                 lines.append(
                     f"The verdict {name!r} was reached {reach}; --data with such recordings covers it."
                 )
+        if self.edited:
+            lines.append(f"Edited since they were generated: {', '.join(self.edited)}.")
         hashes = {"the model": self.model_sha256, **self.sources_sha256}
         return [*lines, "", *(f"{digest}  {name}" for name, digest in hashes.items()), ""]
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bearingwatch.codegen.header import public_constants
 from bearingwatch.codegen.rendering import Renderer
 from bearingwatch.codegen.targets.table import BOARDS, FIRMWARE, TOOLCHAINS
 from bearingwatch.codegen.verification import history_protocol, protocol
@@ -17,6 +18,7 @@ def harness_files(renderer: Renderer) -> dict[str, str]:
         "test",
         protocol=protocol,
         history_protocol=history_protocol,
+        constants=public_constants(renderer),
         traces=traces,
         trace_expression=renderer.trace_expression,
     )

@@ -13,6 +13,8 @@ from bearingwatch.codegen.targets.table import find_target
 from bearingwatch.codegen.targets.toolchain import Toolchain, find_toolchain
 from bearingwatch.common.errors import BearingwatchError
 
+_MEMORY = "measured-memory.c"  # No prefix can give this name.
+
 
 class Sizes(msgspec.Struct, frozen=True):
     """In bytes."""
@@ -47,9 +49,9 @@ def measure_sizes(renderer: Renderer, target: str = "cortex-m4") -> Sizes:
     toolchain = find_toolchain(find_target(target), flags=[OPTIMIZE_FLAGS[renderer.optimize]])
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        write_sources(folder, renderer.library() | {"memory.c": renderer.render("test/memory.c.j2")})
+        write_sources(folder, renderer.library() | {_MEMORY: renderer.render("test/memory.c.j2")})
         objects = compile_library(toolchain, [folder / name for name in renderer.source_names], folder)
-        sizes = sizes_of(toolchain, objects, folder / "memory.c", folder)
+        sizes = sizes_of(toolchain, objects, folder / _MEMORY, folder)
     if sizes is None:
         raise BearingwatchError(f"{toolchain.version} does not report the sizes of its code")
     return sizes

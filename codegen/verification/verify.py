@@ -77,6 +77,7 @@ def verify(
         optimize=generated.optimize,
         model_sha256=model_hash(model),
         sources_sha256=hashes,
+        edited=generated.edited(),
         recorded_windows=len(places),
         windows_by_verdict={name: verdicts[name, True] for name in model.verdicts},
         feature_vectors_by_verdict={name: verdicts[name, False] for name in model.verdicts},

@@ -8,10 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bearingwatch import InputError, generate, load_model, model_hash, train
+from bearingwatch import InputError, __version__, generate, load_model, model_hash, train, verify
 from bearingwatch.codegen.budget import MemoryBudget
 from bearingwatch.codegen.c_text import c_float
+from bearingwatch.codegen.generated import open_generated
 from bearingwatch.codegen.rendering import Renderer
+from bearingwatch.codegen.targets.tools import split_words
 from bearingwatch.codegen.verification.sizes import measure_sizes
 from bearingwatch.codegen.workloads import W1, model_around
 from bearingwatch.runtime.model.network import Layer, Network
@@ -19,6 +21,21 @@ from bearingwatch.runtime.model.network import Layer, Network
 MODEL = model_around(W1)
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror"]
 SELF_TEST = '#include "bw.h"\nstatic bw_state state;\nint main(void) { return (int)bw_self_test(&state); }\n'
+ADD = 'add_subdirectory("${GENERATED}" bw)'
+# As in Zephyr, its flags arrive through a linked interface, and so follow the library's own.
+ZEPHYR = """
+macro(zephyr_library_named name)
+  set(current ${name})
+  add_library(${name} STATIC "")
+  target_link_libraries(${name} PRIVATE zephyr_interface)
+endmacro()
+function(zephyr_library_sources)
+  target_sources(${current} PRIVATE ${ARGN})
+endfunction()
+function(zephyr_include_directories)
+  target_include_directories(${current} PUBLIC ${ARGN})
+endfunction()
+"""
 
 
 def contents(folder):
@@ -102,28 +119,77 @@ def test_an_interruption_leaves_the_earlier_folder_whole(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "how",
     [
-        'add_subdirectory("${GENERATED}" bw)',
+        ADD,
         'include(FetchContent)\nFetchContent_Declare(bw SOURCE_DIR "${GENERATED}")\n'
         "FetchContent_MakeAvailable(bw)",
-        # Stand-ins for Zephyr's three commands.
-        'macro(zephyr_library_named name)\n add_library(${name} STATIC "")\nendmacro()\n'
-        "macro(zephyr_library_sources)\n target_sources(bw PRIVATE ${ARGN})\nendmacro()\n"
-        "macro(zephyr_include_directories)\n target_include_directories(bw PUBLIC ${ARGN})\nendmacro()\n"
-        'add_subdirectory("${GENERATED}" bw)',
+        "link_libraries(zephyr_interface)\n" + ADD,
+        ZEPHYR + ADD + "\nadd_library(bw ALIAS bearingwatch_bw)",
     ],
-    ids=["add_subdirectory", "FetchContent", "zephyr"],
+    ids=["add_subdirectory", "FetchContent", "linked flags", "zephyr"],
 )
 def test_it_drops_into_a_cmake_project_that_uses_fast_math(how, need, tmp_path):
     need("cmake", "cc")
     generate(MODEL, tmp_path / "with space")
     (tmp_path / "main.c").write_text(SELF_TEST)
     (tmp_path / "CMakeLists.txt").write_text(
-        f"cmake_minimum_required(VERSION 3.16)\nproject(app C)\nadd_compile_options(-ffast-math)\n{how}\n"
+        f"cmake_minimum_required(VERSION 3.16)\nproject(app C)\nadd_compile_options(-ffast-math)\n"
+        "add_library(zephyr_interface INTERFACE)\n"
+        f"target_compile_options(zephyr_interface INTERFACE -Ofast -ffinite-math-only)\n{how}\n"
         "add_executable(app main.c)\ntarget_link_libraries(app bw)\n"
     )
     run("cmake", "-B", "build", f"-DGENERATED={tmp_path / 'with space'}", cwd=tmp_path)
     run("cmake", "--build", "build", cwd=tmp_path)
     assert subprocess.run(tmp_path / "build" / "app", check=False).returncode == 0
+
+
+def test_arm_compiler_6_is_told_to_honour_nan(need, tmp_path):
+    """The compiler is not at hand, so CMake is only told that it is, and asked for its commands."""
+    need("cmake", "cc")
+    generated = generate(MODEL, tmp_path / "bw")
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.16)\nproject(app C)\nset(CMAKE_C_COMPILER_ID ARMClang)\n"
+        "add_subdirectory(bw)\n"
+    )
+    run("cmake", "-B", "build", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", cwd=tmp_path)
+    commands = json.loads((tmp_path / "build" / "compile_commands.json").read_text())
+    assert sum("-ffp-mode=full" in entry["command"] for entry in commands) == len(generated.sources)
+    assert "-ffp-mode=full" in (tmp_path / "bw" / "README.md").read_text()
+
+
+@pytest.mark.parametrize("prefix", ["test", "all", "install", "debug"])
+def test_cmake_takes_a_prefix_that_it_has_a_use_for(prefix, need, tmp_path):
+    need("cmake", "cc")
+    generate(MODEL, tmp_path, prefix=prefix)
+    run("cmake", "-S", tmp_path / "test", "-B", tmp_path / "build")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (r"C:\msys64\bin\gcc.exe", [r"C:\msys64\bin\gcc.exe"]),
+        (r'"C:\Program Files\LLVM\clang.exe" -m32', [r"C:\Program Files\LLVM\clang.exe", "-m32"]),
+        (
+            r"\\server\tools\cc -ID:\include -DA='1 2' -DB=#",
+            [r"\\server\tools\cc", r"-ID:\include", "-DA=1 2", "-DB=#"],
+        ),
+    ],
+)
+def test_a_windows_path_keeps_its_backslashes(text, words):
+    assert split_words(text) == words
+
+
+@pytest.mark.parametrize("optimize", ["speed", "size"])
+def test_a_folder_records_how_it_was_generated(optimize, tmp_path):
+    generate(MODEL, tmp_path, prefix="fan", optimize=optimize)
+    (tmp_path / "fan_internal.h").write_text("/* tuned for size, tuned for speed */")
+    opened = open_generated(tmp_path)
+    assert (opened.prefix, opened.optimize, opened.generator_version) == ("fan", optimize, __version__)
+
+    (tmp_path / "generator.json").unlink()
+    released = open_generated(tmp_path)
+    assert (released.prefix, released.optimize, released.generator_version) == ("fan", optimize, "0.1.0")
+    with pytest.raises(InputError, match=f"bearingwatch generate .* --prefix fan --optimize {optimize}"):
+        verify(tmp_path)
 
 
 def test_platformios_filter_selects_the_library(tmp_path):

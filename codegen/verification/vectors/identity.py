@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from bearingwatch.codegen.header import public_constants
 from bearingwatch.codegen.parameters import parameter_table
+from bearingwatch.codegen.rendering import Renderer
 from bearingwatch.codegen.verification.exchange import Exchange, Field
 from bearingwatch.codegen.verification.expecting import expect_call
 from bearingwatch.codegen.verification.protocol import Call, Command, Setup, call, command
@@ -28,6 +30,9 @@ def identity_vectors(model: Model) -> Iterator[Exchange]:
     if model.speed:
         header.append(Field("parameters", "speed range", [float(model.speed.low), float(model.speed.high)]))
     yield Exchange("the model's identity", command(Command.TELL_IDENTITY), header)
+    claims = [f"{name} == {value}" for name, value in public_constants(Renderer(model)).items()]
+    fields = [Field("header", claim, True) for claim in claims]
+    yield Exchange("the header's constants", command(Command.TELL_CONSTANTS), fields)
     request = command(Command.TELL_PARAMETERS)
     yield Exchange("the parameter table", request, [Field("parameters", *member) for member in table.items()])
     for number, name in (*enumerate(model.verdicts), (len(model.verdicts), model.verdicts[INVALID])):

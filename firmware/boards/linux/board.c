@@ -1,4 +1,4 @@
-/* A static Linux program with no C library, for QEMU's user mode: AArch64, 32-bit PowerPC or RISC-V. */
+/* A static Linux program with no C library, for QEMU's user mode: Arm, AArch64, 32-bit PowerPC or RISC-V. */
 #include "board.h"
 
 #if defined(__aarch64__)
@@ -6,6 +6,13 @@ enum { CALL_OPENAT = 56, CALL_READ = 63, CALL_WRITE = 64, CALL_EXIT = 93 };
 #define ENTER "b start_program\n"
 #define SYSTEM_CALL "mov x8, x4\n svc 0\n ret\n"
 #define STACK_POINTER "mov x0, sp\n ret\n"
+#elif defined(__thumb2__)
+enum { CALL_OPENAT = 322, CALL_READ = 3, CALL_WRITE = 4, CALL_EXIT = 1 };
+#define MARK_AS_CODE ".thumb_func\n"
+#define ENTER "b start_program\n"
+/* The fifth argument is on the stack. */
+#define SYSTEM_CALL "push {r7, lr}\n ldr r7, [sp, #8]\n svc 0\n pop {r7, pc}\n"
+#define STACK_POINTER "mov r0, sp\n bx lr\n"
 #elif defined(__riscv)
 enum { CALL_OPENAT = 56, CALL_READ = 63, CALL_WRITE = 64, CALL_EXIT = 93 };
 #define ENTER ".option push\n .option norelax\n la gp, __global_pointer$\n .option pop\n tail start_program\n"
@@ -18,7 +25,11 @@ enum { CALL_OPENAT = 286, CALL_READ = 3, CALL_WRITE = 4, CALL_EXIT = 1 };
 #define SYSTEM_CALL "mr 0, 7\n sc\n bnslr\n neg 3, 3\n blr\n"
 #define STACK_POINTER "mr 3, 1\n blr\n"
 #else
-#error "This board knows the system calls of AArch64, PowerPC and RISC-V only."
+#error "This board knows the system calls of Arm, AArch64, PowerPC and RISC-V only."
+#endif
+
+#ifndef MARK_AS_CODE
+#define MARK_AS_CODE ""
 #endif
 
 enum { CURRENT_FOLDER = -100, READ_ONLY = 0, WRITE_NEW = 01101, PERMISSIONS = 0644 };
@@ -27,7 +38,7 @@ int main(void);
 void start_program(void);
 long system_call(long first, long second, long third, long fourth, long number);
 
-#define ROUTINE(name, body) __asm__(".text\n .balign 4\n .globl " #name "\n" #name ":\n" body)
+#define ROUTINE(name, body) __asm__(".text\n .balign 4\n .globl " #name "\n" MARK_AS_CODE #name ":\n" body)
 ROUTINE(_start, ENTER);
 ROUTINE(system_call, SYSTEM_CALL);
 ROUTINE(board_stack_pointer, STACK_POINTER);

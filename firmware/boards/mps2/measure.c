@@ -2,10 +2,10 @@
 #include "board.h"
 #include "mps2.h"
 
-/* Under QEMU's `-icount shift=8` an instruction lasts 256 ns and a tick 40 ns: 5 instructions are 32 ticks.
- * The 32-bit timer therefore spans 671 million instructions. */
-#define INSTRUCTIONS 5u
-#define TICKS 32u
+/* Under QEMU's `-icount shift=8` an instruction lasts 256 ns. At 25 MHz the 32-bit timer therefore spans
+ * 671 million instructions. */
+#define INSTRUCTION_NS 256u
+#define TICK_NS (1000000000u / MPS2_CLOCK_HZ)
 
 void board_count_start(void)
 {
@@ -22,7 +22,7 @@ uint32_t board_count_stop(void)
         MPS2_TIMER0->interrupt = 1u;
         return UINT32_MAX;
     }
-    return (uint32_t)((((uint64_t)ticks * INSTRUCTIONS) + (TICKS / 2u)) / TICKS);
+    return (uint32_t)((((uint64_t)ticks * TICK_NS) + (INSTRUCTION_NS / 2u)) / INSTRUCTION_NS);
 }
 
 __attribute__((naked)) uint32_t *board_stack_pointer(void)

@@ -1,10 +1,18 @@
-/* Arm's MPS2 board with a Cortex-M3, M4 or M7 image (AN385, AN386, AN500): the parts used here. */
+/* Arm's MPS2 board with a Cortex-M3, M4, M7 or M33 image (AN385, AN386, AN500, AN505): the parts used here. */
 #ifndef MPS2_H
 #define MPS2_H
 
 #include <stdint.h>
 
+#if defined(__ARM_ARCH_8M_MAIN__)
+#define MPS2_CLOCK_HZ 20000000u
+#define MPS2_TIMER1_IRQ 4u
+#define MPS2_UART0 ((mps2_uart *)0x40200000u)
+#else
 #define MPS2_CLOCK_HZ 25000000u
+#define MPS2_TIMER1_IRQ 9u
+#define MPS2_UART0 ((mps2_uart *)0x40004000u)
+#endif
 
 typedef struct {
     volatile uint32_t control;
@@ -25,9 +33,6 @@ typedef struct {
 #define MPS2_TIMER1 ((mps2_timer *)0x40001000u)
 #define MPS2_TIMER_ENABLE 0x1u
 #define MPS2_TIMER_INTERRUPT_ENABLE 0x8u
-#define MPS2_TIMER1_IRQ 9u
-
-#define MPS2_UART0 ((mps2_uart *)0x40004000u)
 
 #define MPS2_NVIC_ENABLE (*(volatile uint32_t *)0xE000E100u)
 

@@ -9,6 +9,10 @@
 extern volatile uint32_t link_data_source[], link_data_start[], link_data_end[];
 extern volatile uint32_t link_bss_start[], link_bss_end[], link_stack_top[];
 
+#if defined(__ARM_ARCH_8M_MAIN__)
+const uint8_t mps2_is_an505 = 1u; /* Tells link.ld where the memory is. */
+#endif
+
 int main(void);
 void mps2_reset(void);
 

@@ -4,6 +4,9 @@ from .building import build as build
 from .building import demo as demo
 from .codegen.engine import diagnose_windows as diagnose_windows
 from .codegen.generation import generate as generate
+from .codegen.proof.prove import Proof as Proof
+from .codegen.proof.prove import prove as prove
+from .codegen.verification.evidence import Evidence as Evidence
 from .codegen.verification.verify import verify as verify
 from .common.errors import BearingwatchError as BearingwatchError
 from .common.errors import InputError as InputError

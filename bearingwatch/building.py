@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from bearingwatch.codegen.c_text import require_prefix
-from bearingwatch.codegen.generated import MODEL_FILE, Generated
-from bearingwatch.codegen.generation import EVIDENCE_FILE, LEDGER, REPORT_FILE, write_folder
+from bearingwatch.codegen.generated import EVIDENCE_FILE, LEDGER, MODEL_FILE, REPORT_FILE, Generated
+from bearingwatch.codegen.generation import write_folder
 from bearingwatch.codegen.rendering import DEFAULT_PREFIX, Optimize, Renderer, require_optimize
 from bearingwatch.codegen.targets.table import expand_names, find_target
 from bearingwatch.codegen.targets.toolchain import find_toolchain

@@ -8,31 +8,41 @@ from pathlib import Path
 import cffi
 import numpy as np
 import platformdirs
+from numpy.typing import NDArray
 
+from bearingwatch import runtime
 from bearingwatch.codegen.rendering import TEMPLATES, Renderer, write_sources
 from bearingwatch.codegen.targets.table import find_target
 from bearingwatch.codegen.targets.toolchain import Toolchain, find_toolchain
 from bearingwatch.codegen.targets.tools import run_tool
-from bearingwatch.common.arrays import Floats
+from bearingwatch.common.arrays import Flags, Floats
 from bearingwatch.common.atomic import replacing
 from bearingwatch.common.errors import BearingwatchError
-from bearingwatch.runtime.features.extraction import speed_per_window
+from bearingwatch.runtime.features.extraction import Memory, speed_per_window
 from bearingwatch.runtime.model.file import model_hash
 from bearingwatch.runtime.model.inference import Results, as_windows
 from bearingwatch.runtime.model.known_answers import known_answers, known_window
 from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.results import of_machine
 
 _LANES = 8
 _FLAGS = ("-O2", "-fPIC", "-ffp-contract=off", "-fno-semantic-interposition")
 _VECTOR_FLAG = "-march=native"
 _CACHED_LIBRARIES = 64
+_HASH_BYTES = 32
+_UNUSED_SOURCES = ("bw_history", "bw_self_test", "bw_image", "bw_tacho")
 
 _ffi = cffi.FFI()
 _ffi.cdef("""
     size_t batch_scratch_bytes(void);
+    size_t batch_state_bytes(void);
     void batch_diagnose(void *scratch, const float *samples, size_t count, const float *rpm, uint32_t speeds,
-                        void *results);
+                        const uint8_t *dropped, void *stream, void *results);
 """)
+
+
+class WrongAnswersError(BearingwatchError):
+    """This machine's build of the C does not give the model's bits."""
 
 
 class CompiledModel:
@@ -42,46 +52,91 @@ class CompiledModel:
         self.model = model.for_bearing(None)
         toolchain = find_toolchain(find_target("host"), flags=_FLAGS)
         path = _cache_path(self.model, toolchain)
-        if not path.exists():
+        if not _is_whole(path):
             _build(self.model, toolchain, path)
         self._library = _ffi.dlopen(str(path))
-        self._require_known_answers(path)
+        self._record = _result_record(self.model)
+        self.state_key = f"compiled {path.stem}"
+        """Under this key a stream's memory holds C's state, which only this very library can read."""
+        self._require_known_answers(toolchain)
 
-    def diagnose_windows(self, windows: Floats, rpm: float | Floats | None = None) -> Results:
+    def diagnose_windows(
+        self,
+        windows: Floats,
+        rpm: float | Floats | None = None,
+        *,
+        dropped: Flags | bool = False,
+        memory: Memory | None = None,
+    ) -> Results:
         """`windows` is (n, window, channels); `rpm` is one speed, (n,) or (n, window)."""
         model = self.model
         samples = np.ascontiguousarray(as_windows(model, windows))
         speeds = np.ascontiguousarray(speed_per_window(rpm if model.speed else None, *samples.shape[:2]))
-        features, outputs = len(model.feature_names), model.network.widths[-1]
-        # bw_result, as words: verdict, reason, health, features, outputs, and any bearings' states.
-        words = np.empty((len(samples), 3 + features + outputs + model.bearings * (model.bearings > 1)), "u4")
+        records = np.empty(len(samples), self._record)
+        stream = None
+        if memory is not None and model.remembers:
+            fresh = np.zeros(self._library.batch_state_bytes(), np.uint8)
+            stream = memory[self.state_key] = np.array(memory.get(self.state_key, fresh))
         self._library.batch_diagnose(
             _ffi.from_buffer(np.empty(self._library.batch_scratch_bytes(), np.uint8)),
             _ffi.from_buffer("float[]", samples),
             len(samples),
             _ffi.from_buffer("float[]", speeds),
             speeds.shape[1],
-            _ffi.from_buffer(words),
+            _ffi.from_buffer("uint8_t[]", np.full(len(samples), dropped, np.uint8)),
+            _ffi.NULL if stream is None else _ffi.from_buffer(stream),
+            _ffi.from_buffer(records),
         )
-        floats = words.view(np.float32)
-        return Results(
-            verdicts=words[:, 0].astype(np.intp),
-            reasons=words[:, 1].astype(np.intp),
-            health=floats[:, 2],
-            features=floats[:, 3 : 3 + features],
-            outputs=floats[:, 3 + features : 3 + features + outputs],
-        )
+        each = [_bearing_results(records, bearing) for bearing in range(len(model.watched))]
+        return of_machine(model, each) if model.machine else each[0]
 
-    def _require_known_answers(self, path: Path) -> None:
+    def _require_known_answers(self, toolchain: Toolchain) -> None:
         wanted = known_answers(self.model)
         got = self.diagnose_windows(known_window(self.model), wanted.rpm)
-        if (got.features.tobytes(), got.outputs.tobytes()) != (
-            wanted.features.tobytes(),
-            wanted.outputs.tobytes(),
+        if (
+            got.features.tobytes() + got.outputs.tobytes()
+            != wanted.features.tobytes() + wanted.outputs.tobytes()
         ):
-            raise BearingwatchError(
-                f"{path}: this machine's compiler does not give the model's known answers"
+            raise WrongAnswersError(
+                f"the model's C fails its known answers as {' '.join(toolchain.compiler)} builds it"
             )
+
+
+def _result_record(model: Model) -> np.dtype[np.void]:
+    """C's `bw_result`."""
+    watched = len(model.watched)
+    head = [("verdict", "u4"), ("reason", "u4"), ("health", "f4")]
+    finding = [*head, ("faults", "u4"), ("levels", "f4", model.health.references.shape)]
+    return np.dtype(
+        [
+            *head,
+            ("features", "f4", (watched, len(model.features))),
+            ("outputs", "f4", (watched, model.network.widths[-1])),
+            ("bearings", "u4", (model.bearings if model.bearings > 1 else 0,)),
+            ("rpm", "f4"),
+            ("watched", finding, (watched,)),
+        ]
+    )
+
+
+def _bearing_results(records: NDArray[np.void], bearing: int) -> Results:
+    finding = records["watched"][:, bearing]
+    return Results(
+        verdicts=finding["verdict"].astype(np.intp),
+        reasons=finding["reason"].astype(np.intp),
+        health=finding["health"],
+        features=records["features"][:, bearing],
+        outputs=records["outputs"][:, bearing],
+        levels=finding["levels"],
+        faults=finding["faults"].astype(np.intp),
+        rpm=records["rpm"],
+    )
+
+
+def _is_whole(path: Path) -> bool:
+    """A cached library ends in its own hash, since loading one that was cut short would crash."""
+    content = path.read_bytes() if path.is_file() else b""
+    return hashlib.sha256(content[:-_HASH_BYTES]).digest() == content[-_HASH_BYTES:]
 
 
 def _cache_path(model: Model, toolchain: Toolchain) -> Path:
@@ -90,7 +145,8 @@ def _cache_path(model: Model, toolchain: Toolchain) -> Path:
         [*toolchain.compiler, _VECTOR_FLAG, "-dM", "-E", "-x", "c", "/dev/null"], "asking the compiler"
     )
     key = hashlib.sha256(f"{model_hash(model)}{toolchain.flags}{macros}".encode())
-    for source in [*sorted(TEMPLATES.rglob("*.j2")), *sorted(Path(__file__).parent.glob("*.py"))]:
+    generators = (Path(__file__).parent, *map(Path, runtime.__path__))
+    for source in sorted([*TEMPLATES.rglob("*.j2"), *(py for one in generators for py in one.rglob("*.py"))]):
         key.update(source.read_bytes())
     return platformdirs.user_cache_path("bearingwatch") / f"{key.hexdigest()[:32]}.so"
 
@@ -98,15 +154,14 @@ def _cache_path(model: Model, toolchain: Toolchain) -> Path:
 def _build(model: Model, toolchain: Toolchain, path: Path) -> None:
     renderer = Renderer(model)
     in_lanes = [stage for stage in model.stages if hasattr(renderer.stage_template(stage), "after_welch")]
+    in_lanes = [] if model.remembers else in_lanes
     vectors = {
         f"bw_{stage.kind()}.c": renderer.render("batch/lanes.c.j2", stage=stage, lanes=_LANES)
         for stage in in_lanes
     }
     batch = renderer.render("batch/batch.c.j2", in_lanes=in_lanes, lanes=_LANES)
     files = renderer.library() | vectors | {"batch.c": batch}
-    sources = [
-        name for name in files if name.endswith(".c") and name not in ("bw_history.c", "bw_self_test.c")
-    ]
+    sources = [name for name in files if name.endswith(".c") and not name.startswith(_UNUSED_SOURCES)]
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as workers:
         folder = Path(scratch)
         write_sources(folder, files)
@@ -117,6 +172,8 @@ def _build(model: Model, toolchain: Toolchain, path: Path) -> None:
         objects = list(workers.map(compile_source, sources))
         with replacing(path) as library:
             toolchain.link(objects, library, ["-shared"])
+            content = library.read_bytes()
+            library.write_bytes(content + hashlib.sha256(content).digest())
     by_age = sorted(path.parent.glob("[!.]*.so"), key=lambda library: library.stat().st_mtime)
     for old in by_age[:-_CACHED_LIBRARIES]:
         old.unlink(missing_ok=True)

@@ -1,6 +1,7 @@
 """The one path from a Model and the templates to text."""
 
 import re
+import zlib
 from collections.abc import Mapping
 from functools import cache, cached_property
 from importlib import resources
@@ -9,15 +10,19 @@ from typing import Any, Literal, get_args
 
 import jinja2
 
-from bearingwatch.codegen import c_text
-from bearingwatch.codegen.parameters import parameter_table
+from bearingwatch.codegen import c_text, kernels
+from bearingwatch.codegen.feature_names import feature_constants, slot
+from bearingwatch.codegen.parameters import image_of, parameter_members
+from bearingwatch.codegen.parameters.members import Members
+from bearingwatch.codegen.stepping import Stepping
 from bearingwatch.codegen.straight_line import StraightLine
 from bearingwatch.common.errors import InputError
-from bearingwatch.runtime.features.stage import Stage, Table
-from bearingwatch.runtime.model import history, known_answers, verdicts
+from bearingwatch.common.version import __version__
+from bearingwatch.runtime.features.stage import Stage
+from bearingwatch.runtime.model import history, known_answers, screening, verdicts
 from bearingwatch.runtime.model.health import health_indicator
 from bearingwatch.runtime.model.model import Model
-from bearingwatch.runtime.numerics import butterflies, elementary, periodogram
+from bearingwatch.runtime.numerics import NUMERICS_VERSION, butterflies, elementary, periodogram
 
 Optimize = Literal["speed", "size"]
 
@@ -26,6 +31,7 @@ OPTIMIZE_FLAGS: dict[Optimize, str] = {"speed": "-O2", "size": "-Os"}
 DEFAULT_PREFIX = "bw"
 TEMPLATES = Path(str(resources.files("bearingwatch.firmware") / "templates"))
 
+_PARAMETER_FILES = ("bw_parameters.c", "bw_image.c")
 _DEFAULT_NAME = re.compile(r"\b(bw|BW)(?=_|\b)")
 
 
@@ -68,11 +74,18 @@ def _environment(prefix: str, optimize: Optimize) -> jinja2.Environment:
         "c_constant": c_text.c_constant,
         "c_string": c_text.c_string,
         "c_names": c_text.c_names,
+        "slot": lambda stage, name: with_prefix(slot(stage, name), prefix),
+        "prefixed": lambda text: with_prefix(text, prefix),
     }
     environment.globals |= {
         "prefix": prefix,
         "optimize": optimize,
         "zip": zip,
+        "generator_version": __version__,
+        "numerics_version": NUMERICS_VERSION,
+        "feature_constants": feature_constants,
+        "kernels": kernels,
+        "screening": screening,
         "straight_line": StraightLine,
         "butterflies": butterflies,
         "elementary": elementary,
@@ -95,8 +108,12 @@ class Renderer:
         self._environment = _environment(prefix, optimize)
 
     @cached_property
-    def parameters(self) -> dict[str, Table]:
-        return parameter_table(self.model)
+    def parameters(self) -> Members:
+        return parameter_members(self.model)
+
+    @cached_property
+    def stepping(self) -> Stepping:
+        return Stepping.of(self.model)
 
     def stage_template(self, stage: Stage) -> Any:
         """The macros and variables of `stages/<kind>.j2`."""
@@ -105,12 +122,17 @@ class Renderer:
     def trace_expression(self, kind: str, channel: int, name: str) -> str:
         """The float array in `bw_state` that holds an intermediate of `Results.trace` after a window."""
         if kind == "classifier":
-            return f"classifier.{name}"
+            return f"window.classifier.{name}"
         stage = next(stage for stage in self.model.stages if stage.kind() == kind)
-        return f"{kind}[{channel}].{getattr(self.stage_template(stage), 'traces', {}).get(name, name)}"
+        return f"window.{kind}[{channel}].{getattr(self.stage_template(stage), 'traces', {}).get(name, name)}"
 
     def render(self, template: str, **context: Any) -> str:
-        shared = {"model": self.model, "parameters": self.parameters, "stage_template": self.stage_template}
+        shared: dict[str, Any] = {
+            "model": self.model,
+            "parameters": self.parameters,
+            "stage_template": self.stage_template,
+        }
+        shared["stepping"] = self.stepping
         text = self._environment.get_template(template).render(shared | context)
         # Macros leave ragged blank lines where they meet.
         return re.sub(r"\n{3,}", "\n\n", re.sub(r"[ \t]+\n", "\n", text)).strip("\n") + "\n"
@@ -125,19 +147,40 @@ class Renderer:
             for name in names
         }
 
+    @cached_property
+    def _code(self) -> dict[str, str]:
+        """The library but for its parameters and their loader. An empty rendering gives no file."""
+        templates = sorted(path.stem for path in (TEMPLATES / "library").glob("*.j2"))
+        files = {
+            name: self.render(f"library/{name}.j2") for name in templates if name not in _PARAMETER_FILES
+        }
+        for stage in self.model.stages:
+            files[f"bw_{stage.kind()}.c"] = self.render("bw_stage.c.j2", stage=stage)
+            if hasattr(self.stage_template(stage), "kernels"):
+                files[f"bw_{stage.kind()}_kernels.c"] = self.render("bw_stage_kernels.c.j2", stage=stage)
+        return {with_prefix(name, self.prefix): text for name, text in files.items() if text.strip()}
+
+    @cached_property
+    def layout(self) -> int:
+        """Identifies the code. Two models that give the same code can exchange parameter images."""
+        return zlib.crc32("".join(self._code.values()).encode())
+
+    def parameter_image(self) -> bytes:
+        """What `bw_load_parameters` takes: the layout, then the table, as little-endian words."""
+        return self.layout.to_bytes(4, "little") + image_of(self.parameters)
+
     @property
     def source_names(self) -> list[str]:
         """The library's `.c` files."""
-        fixed = [path.stem for path in (TEMPLATES / "library").glob("*.c.j2")]
-        stages = [f"bw_{stage.kind()}.c" for stage in self.model.stages]
-        return sorted(with_prefix(name, self.prefix) for name in fixed + stages)
+        names = [*self._code, *(with_prefix(name, self.prefix) for name in _PARAMETER_FILES)]
+        return sorted(name for name in names if name.endswith(".c"))
 
     def library(self) -> dict[str, str]:
         """The headers and sources of the library, by file name."""
-        files = self.render_folder("library")
-        for stage in self.model.stages:
-            files[f"{self.prefix}_{stage.kind()}.c"] = self.render("bw_stage.c.j2", stage=stage)
-        return files
+        return self._code | {
+            with_prefix(name, self.prefix): self.render(f"library/{name}.j2", layout=self.layout)
+            for name in _PARAMETER_FILES
+        }
 
 
 def write_sources(folder: Path, files: Mapping[str, str]) -> None:

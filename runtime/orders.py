@@ -1,11 +1,13 @@
 """A bearing's fault frequencies, as multiples of shaft speed."""
 
 import math
-from typing import Self
+from typing import NamedTuple, Self
 
 import msgspec
 
 from bearingwatch.common.errors import InputError
+
+FAULTS = ("outer", "inner", "ball", "cage")
 
 
 class Orders(msgspec.Struct, frozen=True, order=True, forbid_unknown_fields=True):
@@ -41,3 +43,17 @@ class Orders(msgspec.Struct, frozen=True, order=True, forbid_unknown_fields=True
             bsf=pitch_diameter / element_diameter * (1 - ratio**2) / 2,
             ftf=(1 - ratio) / 2,
         )
+
+    @property
+    def strikes(self) -> dict[str, float]:
+        """How often each of FAULTS strikes in one turn."""
+        return dict(zip(FAULTS, (self.bpfo, self.bpfi, 2 * self.bsf, self.ftf), strict=True))
+
+
+class Shaft(NamedTuple):
+    """A bearing as a feature stage sees it."""
+
+    orders: Orders
+    """In turns of its own shaft."""
+    ratio: float = 1.0
+    """Its shaft's speed over that of the shaft whose speed is given."""

@@ -1,28 +1,34 @@
 """Runs stages over every channel of many windows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from bearingwatch.common.arrays import Floats
+from bearingwatch.common.arrays import Flags, Floats
 from bearingwatch.common.errors import InputError
-from bearingwatch.runtime.features.stage import Stage
-from bearingwatch.runtime.orders import Orders
+from bearingwatch.runtime.features.stage import Computed, Sensors, Shafts, Stage, StageMemory
+from bearingwatch.runtime.features.table import Feature
+from bearingwatch.runtime.orders import Orders, Shaft
 
 # Enough to hide NumPy's cost for each call, and few enough to stay in cache.
 _SAMPLES_PER_BATCH = 1 << 20
 _HEAP_BYTES = 31 << 20
 
+Memory = dict[str, Any]
+"""What stages that average across windows carry from call to call. Start a stream with an empty one."""
+Trace = dict[tuple[str, int, str], Floats]
+"""Intermediates, each (n, k), by stage kind, channel and name."""
+
 
 @dataclass(frozen=True)
 class Extraction:
     features: Floats
-    """(n, features): by stage, then by channel."""
+    """(n, features): by stage, then by channel, then by each bearing that the channel hears."""
     levels: Floats
-    """(n, stages * channels), in the same order."""
-    trace: dict[tuple[str, int, str], Floats]
-    """If asked for: each intermediate, (n, k), by stage kind, channel and name."""
+    """(n, stages * channels), by stage and then by channel."""
+    trace: Trace
 
 
 def cut_windows(samples: Floats, window: int) -> Floats:
@@ -40,53 +46,122 @@ def speed_per_window(rpm: float | Floats | None, count: int, window: int) -> Flo
     return speeds if speeds.ndim == 2 else np.broadcast_to(speeds, (count,))[:, None]
 
 
-def feature_names(stages: Sequence[Stage], channels: int) -> list[str]:
+def feature_table(stages: Sequence[Stage], channels: int) -> list[Feature]:
+    """Every stage's features on every channel, in the order that `extract` gives them."""
     return [
-        f"channel {channel + 1} {name}" if channels > 1 else name
+        replace(feature, name=f"channel {channel + 1} {feature.name}") if channels > 1 else feature
         for stage in stages
         for channel in range(channels)
-        for name in stage.names()
+        for feature in stage.chosen
     ]
 
 
+def feature_names(stages: Sequence[Stage], channels: int) -> list[str]:
+    return [feature.name for feature in feature_table(stages, channels)]
+
+
 def symptoms(stages: Sequence[Stage], channels: int) -> tuple[int, ...]:
-    """Every stage's `symptoms` on every channel, as indexes among all the features."""
-    indexes, first = [], 0
-    for stage in stages:
-        for _ in range(channels):
-            indexes += [first + index for index in stage.symptoms()]
-            first += len(stage.names())
-    return tuple(indexes)
+    return tuple(index for index, feature in enumerate(feature_table(stages, channels)) if feature.symptom)
+
+
+def sensors_of(orders: Orders | None, channels: int) -> Sensors:
+    """One bearing, heard on every channel."""
+    return ((Shaft(orders),) if orders else (),) * channels
+
+
+def blocks_of(stage: Stage, shafts: Shafts) -> int:
+    """How many times over a stage gives its features on one channel."""
+    return max(len(shafts), 1) if stage.uses_speed else 1
+
+
+def compute_stage(
+    stage: Stage, samples: Floats, rpm: Floats, shafts: Shafts, memory: StageMemory | None = None
+) -> Computed:
+    """`stage.compute`, with the features in use laid out as (n, blocks * features)."""
+    with np.errstate(all="ignore"):
+        if stage.is_legacy():
+            each = [stage.compute(samples, rpm, one.orders) for one in shafts if stage.uses_speed]
+            each = each or [stage.compute(samples, rpm, None)]
+            computed = each[0] | {"features": [one["features"] for one in each]}
+        else:
+            computed = stage.compute(samples, rpm, shafts, memory)
+    blocks = computed["features"] if isinstance(computed["features"], list) else [computed["features"]]
+    return computed | {"features": np.concatenate([_in_order(stage, block) for block in blocks], axis=1)}
+
+
+def _in_order(stage: Stage, block: Mapping[str, Floats] | Floats) -> Floats:
+    if isinstance(block, np.ndarray):
+        table = tuple(stage.table())
+        return block if table == stage.chosen else block[:, [table.index(one) for one in stage.chosen]]
+    return np.stack([block[name] for name in stage.names()], axis=1)
 
 
 def extract(
     stages: Sequence[Stage],
     windows: Floats,
     rpm: float | Floats | None = None,
-    orders: Orders | None = None,
+    orders: Orders | Sensors | None = None,
     trace: bool = False,
+    *,
+    memory: Memory | None = None,
+    spoiled: Flags | None = None,
 ) -> Extraction:
-    """`windows` is (n, window, channels). Non-finite input gives non-finite output and no warning."""
+    """`windows` is (n, window, channels). Non-finite input gives non-finite output and no warning.
+
+    With `memory`, the windows follow each other. A channel then forgets after a window that is not finite,
+    or that `spoiled`, (n, channels), marks.
+    """
     count, window, channels = windows.shape
+    sensors = orders if isinstance(orders, tuple) else sensors_of(orders, channels)
     if not count:
-        shapes = len(feature_names(stages, channels)), len(stages) * channels
-        return Extraction(np.empty((0, shapes[0]), np.float32), np.empty((0, shapes[1]), np.float32), {})
+        width = sum(len(stage.chosen) * blocks_of(stage, shafts) for stage in stages for shafts in sensors)
+        return Extraction(
+            np.empty((0, width), np.float32), np.empty((0, len(stages) * channels), np.float32), {}
+        )
     # Once it has freed a block this large, glibc keeps a batch's temporaries mapped, which halves the time.
     np.empty(_HEAP_BYTES, np.uint8)
     speeds = speed_per_window(rpm, count, window)
-    step = max(1, _SAMPLES_PER_BATCH // window)
-    batches = [slice(start, start + step) for start in range(0, count, step)]
+    spoiled = np.zeros((count, channels), bool) if spoiled is None else spoiled
     features, levels = [], []
-    traced: dict[tuple[str, int, str], Floats] = {}
+    traced: Trace = {}
     for stage in stages:
-        for channel in range(channels):
+        for channel, shafts in enumerate(sensors):
+            kept = memory.setdefault(f"{stage.kind()} {channel}", {}) if memory is not None else None
+            batches = _batches(
+                stage,
+                windows[..., channel],
+                speeds,
+                shafts,
+                kept if stage.remembers else None,
+                spoiled[:, channel],
+            )
             parts: dict[str, list[Floats]] = {}
-            for batch in batches:
-                with np.errstate(all="ignore"):
-                    computed = stage.compute(windows[batch, :, channel], speeds[batch], orders)
+            for computed in batches:
                 for name in computed if trace else ("features", "level"):
                     parts.setdefault(name, []).append(computed[name])
             features.append(np.concatenate(parts.pop("features")))
             levels.append(np.concatenate(parts.pop("level")))
             traced |= {(stage.kind(), channel, name): np.concatenate(part) for name, part in parts.items()}
     return Extraction(np.concatenate(features, axis=1), np.stack(levels, axis=1), traced)
+
+
+def _batches(
+    stage: Stage, samples: Floats, rpm: Floats, shafts: Shafts, memory: StageMemory | None, spoiled: Flags
+) -> Iterator[Computed]:
+    """With `memory`, a batch ends at each window after which the stage must forget."""
+    step, start = max(1, _SAMPLES_PER_BATCH // samples.shape[1]), 0
+    while start < len(samples):
+        stop = start + (step if memory is None else _through_first(spoiled[start : start + step]))
+        computed = compute_stage(stage, samples[start:stop], rpm[start:stop], shafts, memory)
+        if memory is not None:
+            forget = spoiled[start:stop] | ~np.isfinite(computed["level"])
+            if forget.any():
+                stop = start + _through_first(forget)
+                computed = {name: values[: stop - start] for name, values in computed.items()}
+                memory.clear()
+        yield computed
+        start = stop
+
+
+def _through_first(marked: Flags) -> int:
+    return int(marked.argmax()) + 1 if marked.any() else len(marked)

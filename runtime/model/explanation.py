@@ -9,7 +9,7 @@ from bearingwatch.runtime.model.verdicts import FIRST_LABEL, Reason
 
 _FEATURES_NAMED = 3
 
-_INVALID = {
+_PLAIN_REASONS = {
     Reason.DROPPED: "Samples were dropped.",
     Reason.SPEED_MISSING: "The shaft speed was missing.",
     Reason.SPEED_RANGE: "The shaft speed was outside the model's range.",
@@ -17,13 +17,19 @@ _INVALID = {
     Reason.NOT_FINITE: "A sample was NaN or infinite, or so large that the arithmetic overflowed.",
     Reason.FLAT: "The signal was a flat line, or nearly, for some or all of the window.",
     Reason.CLIPPED: "The signal was heavily clipped.",
+    Reason.REPEATING: "The same samples came round again, as from a buffer that is no longer refilled.",
+    Reason.STOPPED: "The signal spanned a few ADC steps: the machine is at rest, or the input dead.",
+    Reason.TOO_QUIET: "The level was far below any in training. Check the sensor and the unit.",
+    Reason.NO_MACHINE: "There was bare noise and no trace of a machine. Check the sensor and its mount.",
+    Reason.NO_LINE: "There were knocks or other signs of a fault, but no fault's own lines.",
+    Reason.NEIGHBOUR: "A fault's lines were heard, but another bearing explains them better.",
 }
 
 
 def explain(model: Model, results: Results, index: int) -> str:
     reason, features = Reason(results.reasons[index]), results.features[index]
-    if reason in _INVALID:
-        return _INVALID[reason]
+    if reason in _PLAIN_REASONS:
+        return _PLAIN_REASONS[reason]
     if reason == Reason.TOO_LOUD:
         ceiling = model.health.ceiling
         return f"The network said healthy, but the level was over {ceiling:.0f} dB above a sound bearing's."

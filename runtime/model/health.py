@@ -21,12 +21,15 @@ class Health(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     """A window more than this far above a reference is `unknown` where the network says healthy."""
     symptoms: tuple[tuple[int, float], ...] = ()
     """Features that grow with a fault sooner than the level: the index and reference, in dB, of each."""
+    floor: float = UNBOUNDED
+    """A window more than this far below a reference is `unknown` where the network names no fault."""
 
     def __post_init__(self) -> None:
         for _, reference in self.symptoms:
             require_range("a symptom's reference", reference, -UNBOUNDED, UNBOUNDED)
         require_table("health references", self.references, None)
         require_range("the health ceiling", self.ceiling, 0, UNBOUNDED)
+        require_range("the health floor", self.floor, 0, UNBOUNDED)
 
     def excess(self, levels: Floats) -> Floats:
         """(n,): decibels above the reference, on the worst stage and channel; at least 0."""

@@ -1,35 +1,28 @@
 """The specification: from raw windows to verdicts, in the arithmetic that the generated C repeats."""
 
-from dataclasses import dataclass, field
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from bearingwatch.common.arrays import Flags, Floats, Integers
 from bearingwatch.common.errors import InputError
-from bearingwatch.runtime.features.extraction import extract, speed_per_window
+from bearingwatch.runtime.features.extraction import Memory, Trace, blocks_of, extract, speed_per_window
 from bearingwatch.runtime.model.model import Model
-from bearingwatch.runtime.model.screening import gravest
-from bearingwatch.runtime.model.verdicts import FIRST_LABEL, INVALID, UNKNOWN, Reason, is_healthy
+from bearingwatch.runtime.model.results import Results, of_machine
+from bearingwatch.runtime.model.verdicts import (
+    FIRST_LABEL,
+    INVALID,
+    UNKNOWN,
+    Reason,
+    gravest,
+    is_healthy,
+    is_invalid,
+)
 from bearingwatch.runtime.numerics.sums import ordered_sum
 from bearingwatch.runtime.orders import Orders
 
-
-@dataclass(frozen=True)
-class Results:
-    """One row for each window, as in C's `bw_result`. An invalid window's numbers are all zero."""
-
-    verdicts: Integers
-    """Indexes into `Model.verdicts`."""
-    reasons: Integers
-    health: Floats
-    features: Floats
-    outputs: Floats
-    trace: dict[tuple[str, int, str], Floats] = field(default_factory=dict)
-    """If asked for: intermediates in the order they are computed, each (n, k), by stage, channel and name.
-
-    The last stage is `classifier`, with `levels`, `inputs`, `hidden1`... and, given novelty, `distance`.
-    C's are the same wherever the reason is NONE or comes after NOT_FINITE.
-    """
+__all__ = ["Results", "as_windows", "classify", "diagnose_windows", "feature_starts", "label_scores"]
 
 
 def as_windows(model: Model, windows: Floats) -> Floats:
@@ -51,17 +44,59 @@ def diagnose_windows(
     *,
     dropped: Flags | bool = False,
     trace: bool = False,
+    memory: Memory | None = None,
 ) -> Results:
-    """`windows` is (n, window, channels); `rpm` is one speed, (n,) or (n, window)."""
+    """`windows` is (n, window, channels); `rpm` is one speed, (n,) or (n, window).
+
+    With `memory` the windows follow each other, as in C's pushes. Without, each stands alone.
+    """
     model, windows = model.for_bearing(orders), as_windows(model, windows)
-    speeds = speed_per_window(rpm, len(windows), model.window)
-    faults = model.sensor.reasons(windows)
+    speeds = read = speed_per_window(rpm, len(windows), model.window)
+    faults = model.sensor.channel_reasons(windows)
     if model.speed:
-        faults = gravest(faults, model.speed.reasons(speeds))
-        speeds = model.speed.usable(speeds)
-    faults = np.where(dropped, Reason.DROPPED, faults)
-    extracted = extract(model.stages, windows, speeds, model.orders, trace)
-    return classify(model, extracted.features, extracted.levels, faults, extracted.trace if trace else None)
+        faults = gravest(faults, model.speed.reasons(read)[:, None])
+        speeds = model.speed.usable(read)
+    faults = np.where(np.reshape(dropped, (-1, 1)), Reason.DROPPED, faults)
+    seen = extract(model.stages, windows, speeds, model.sensors, trace, memory=memory, spoiled=faults != 0)
+    middle = np.where(dropped, np.float32(0), model.speed.middle(read)) if model.speed else None
+    return classify_watched(model, seen.features, seen.levels, faults, seen.trace if trace else None, middle)
+
+
+def classify_watched(
+    model: Model,
+    features: Floats,
+    levels: Floats,
+    faults: Integers,
+    trace: Trace | None = None,
+    rpm: Floats | None = None,
+) -> Results:
+    """Classifies every watched bearing from an `Extraction`. `faults` is screening's, (n, channels)."""
+    if model.machine is None:
+        return classify(model, features, levels, gravest(*faults.T), trace, rpm)
+    bearings = []
+    for bearing, starts in zip(model.watched, feature_starts(model), strict=True):
+        blocks = [features[:, at : at + len(s.chosen)] for s, at in zip(model.stages, starts, strict=True)]
+        own = np.concatenate(blocks, axis=1), levels[:, bearing.sensor :: model.channels]
+        bearings.append(classify(model, *own, faults[:, bearing.sensor], trace, rpm))
+    return of_machine(model, [replace(bearing, trace={}) for bearing in bearings], bearings[-1].trace)
+
+
+def block_starts(model: Model) -> Integers:
+    """(stages * channels + 1,): where each stage's features on each channel start in an `Extraction`."""
+    sizes = [
+        len(stage.chosen) * blocks_of(stage, shafts) for stage in model.stages for shafts in model.sensors
+    ]
+    return np.cumsum([0, *sizes])
+
+
+def feature_starts(model: Model) -> Integers:
+    """(watched, stages): where the features of each of a machine's bearings start in an `Extraction`."""
+    starts = block_starts(model)[:-1].reshape(len(model.stages), model.channels)
+    widths = np.array([len(stage.chosen) * stage.uses_speed for stage in model.stages])
+    sensors = [bearing.sensor for bearing in model.watched]
+    return np.array(
+        [starts[:, sensor] + sensors[:n].count(sensor) * widths for n, sensor in enumerate(sensors)]
+    )
 
 
 def classify(
@@ -69,23 +104,20 @@ def classify(
     features: Floats,
     levels: Floats,
     faults: Integers,
-    trace: dict[tuple[str, int, str], Floats] | None = None,
+    trace: Trace | None = None,
+    rpm: Floats | None = None,
 ) -> Results:
-    """The part after the stages. `faults` is (n,): what screening found wrong with each window."""
+    """One bearing's part after the stages. `faults` is (n,): what screening found wrong with each window."""
     with np.errstate(all="ignore"):
         inputs = model.scaling.apply(features)
         *hidden, outputs = model.network.activations(inputs)
-        chosen = label_scores(model, outputs).argmax(axis=1)
-        excess = model.health.excess(levels)
+        choice = choose(model, features, label_scores(model, outputs))
         health = model.health.indicator(levels, features)
         distance = model.novelty.distance(features) if model.novelty else None
+        doubts = doubt(model, features, levels, choice, distance)
     finite = np.isfinite(np.concatenate([features, levels, outputs], axis=1)).all(axis=1)
-    called_healthy = np.array([is_healthy(label) for label in model.labels])[chosen]
-    reasons = np.where(called_healthy & (excess > np.float32(model.health.ceiling)), Reason.TOO_LOUD, 0)
-    if model.novelty and distance is not None:
-        reasons = np.where(distance > np.float32(model.novelty.limit), Reason.UNFAMILIAR, reasons)
-    reasons = gravest(reasons, faults, np.where(finite, Reason.NONE, Reason.NOT_FINITE))
-    invalid = (reasons != Reason.NONE) & (reasons < Reason.UNFAMILIAR)
+    reasons = gravest(doubts, faults, np.where(finite, Reason.NONE, Reason.NOT_FINITE))
+    invalid = is_invalid(reasons)
 
     if trace is not None:
         steps = {"levels": levels, "inputs": inputs}
@@ -94,11 +126,14 @@ def classify(
         trace = trace | {("classifier", 0, name): values for name, values in steps.items()}
     zero = np.float32(0)
     return Results(
-        verdicts=np.select([invalid, reasons != Reason.NONE], [INVALID, UNKNOWN], FIRST_LABEL + chosen),
+        verdicts=np.select([invalid, reasons != Reason.NONE], [INVALID, UNKNOWN], FIRST_LABEL + choice.label),
         reasons=reasons,
         health=np.where(invalid, zero, health),
         features=np.where(invalid[:, None], zero, features),
         outputs=np.where(invalid[:, None], zero, outputs),
+        levels=np.where(invalid[:, None], zero, levels),
+        faults=np.where(reasons == Reason.NONE, choice.faults, 0),
+        rpm=np.zeros(len(features), np.float32) if rpm is None else rpm,
         trace=trace or {},
     )
 
@@ -108,3 +143,57 @@ def label_scores(model: Model, outputs: Floats) -> Floats:
     if model.codes is None:
         return outputs
     return ordered_sum(outputs[:, None, :] * np.array(model.codes, np.float32))
+
+
+class Choice(NamedTuple):
+    label: Integers
+    faults: Integers
+    """A bit for each fault that is found on its own line."""
+    unexplained: Flags
+    """Whether the network leans to a fault whose line is missing, or says healthy amid bursts."""
+
+
+def choose(model: Model, features: Floats, scores: Floats) -> Choice:
+    """The label that scores highest. With a gate, a fault without its own line gives way."""
+    top, rows = scores.argmax(axis=1), np.arange(len(scores))
+    if model.gate is None:
+        return Choice(top, np.zeros(len(top), np.intp), np.zeros(len(top), bool))
+    shown = model.gate.shown(model.labels, features)
+    barred = (model.gate.gated(model.labels) & ~shown)[rows, top]
+    found = shown & (scores > 0)
+    # Where the highest is barred, a second fault that stands on its own evidence is still named.
+    label = np.where(barred & found.any(axis=1), np.where(found, scores, 0).argmax(axis=1), top)
+    found[rows, label] |= shown[rows, label]
+    sound = _healthy(model)[label]
+    faults = np.where(sound, 0, found @ (1 << np.arange(len(model.labels))))
+    return Choice(label, faults, (barred & (faults == 0)) | (sound & model.gate.bursting(features)))
+
+
+def doubt(
+    model: Model, features: Floats, levels: Floats, choice: Choice, distance: Floats | None
+) -> Integers:
+    """(n,): why each window is `unknown`, or NONE. Trouble with the sensor comes first."""
+    never = np.zeros(len(features), bool)
+    flat = model.relief.depth(features) < np.float32(model.relief.least) if model.relief else never
+    unfamiliar = (
+        distance > np.float32(model.novelty.limit) if model.novelty and distance is not None else never
+    )
+    unnamed = _healthy(model)[choice.label] | choice.unexplained
+    quiet = (model.health.references - levels).max(axis=1) > np.float32(model.health.floor)
+    loud = model.health.excess(levels) > np.float32(model.health.ceiling)
+    return np.select(
+        # A fault's own lines are a trace of a machine, whatever the levels.
+        [
+            flat & (choice.faults == 0),
+            quiet & (unnamed | unfamiliar),
+            unfamiliar,
+            loud & unnamed,
+            choice.unexplained,
+        ],
+        [Reason.NO_MACHINE, Reason.TOO_QUIET, Reason.UNFAMILIAR, Reason.TOO_LOUD, Reason.NO_LINE],
+        Reason.NONE,
+    )
+
+
+def _healthy(model: Model) -> Flags:
+    return np.array([is_healthy(label) for label in model.labels])

@@ -1,5 +1,7 @@
 """Fixed inputs and a model's exact answers to them, kept in its file and in its firmware's self-test."""
 
+from functools import lru_cache
+
 import msgspec
 import numpy as np
 
@@ -39,9 +41,11 @@ def known_window(model: Model) -> Floats:
     return noise(model.window * model.channels).reshape(1, model.window, model.channels) * _amplitude(model)
 
 
+@lru_cache(maxsize=16)
 def known_answers(model: Model) -> KnownAnswers:
     rpm = np.float32((model.speed.low + model.speed.high) / 2 if model.speed else 0)
-    results = diagnose_windows(model, known_window(model), float(rpm), model.orders or STAND_IN_ORDERS)
+    orders = None if model.machine else model.orders or STAND_IN_ORDERS
+    results = diagnose_windows(model, known_window(model), float(rpm), orders)
     network_outputs = model.network.activations(noise(len(model.scaling.inputs))[None])[-1]
     return KnownAnswers(
         amplitude=float(_amplitude(model)),

@@ -7,18 +7,29 @@ import msgspec
 
 from bearingwatch.common.errors import InputError
 from bearingwatch.common.limits import MAX_CHANNELS, MAX_FEATURES, MAX_WINDOW, require_range
-from bearingwatch.runtime.features.extraction import feature_names
+from bearingwatch.runtime.features.extraction import feature_table, sensors_of
 from bearingwatch.runtime.features.registry import AnyStage
+from bearingwatch.runtime.features.stage import Sensors
+from bearingwatch.runtime.features.table import Feature
+from bearingwatch.runtime.machine import Bearing, Machine
+from bearingwatch.runtime.model.gate import MAX_GATED_LABELS, Gate
 from bearingwatch.runtime.model.health import AlarmRule, Health
 from bearingwatch.runtime.model.network import Network, Scaling
 from bearingwatch.runtime.model.novelty import Novelty
+from bearingwatch.runtime.model.relief import Relief
 from bearingwatch.runtime.model.screening import SensorLimits, SpeedRange
 from bearingwatch.runtime.model.tables import require_table
-from bearingwatch.runtime.model.verdicts import NO_DIAGNOSIS, bearing_states, require_labels
-from bearingwatch.runtime.orders import Orders
+from bearingwatch.runtime.model.verdicts import NO_DIAGNOSIS, bearing_states, is_healthy, require_labels
+from bearingwatch.runtime.orders import Orders, Shaft
 
 
 class Model(msgspec.Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_fields=True):
+    """A trained monitor, as frozen data. `load_model` reads one, and `train` makes one.
+
+    It takes windows of `window` frames of `channels` samples, at `sample_rate` and in `units`. Its stages
+    give features, and its network gives one of `labels` for each bearing that it watches.
+    """
+
     labels: tuple[str, ...]
     sample_rate: float
     window: int
@@ -40,8 +51,13 @@ class Model(msgspec.Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_
     """For each label, the sign (1 or -1) wanted of each output; the best match wins, and the first of equals.
     Without codes there is one output for each label, and the highest wins."""
     novelty: Novelty | None = None
+    gate: Gate | None = None
+    relief: Relief | None = None
+    machine: Machine | None = None
+    """With a machine, `channels` are its sensors, and each bearing is classified from its own."""
 
     def __post_init__(self) -> None:
+        msgspec.structs.force_setattr(self, "stages", tuple(stage.named() for stage in self.stages))
         require_labels(self.labels)
         require_range("the window", self.window, 16, MAX_WINDOW)
         require_range("the number of channels", self.channels, 1, MAX_CHANNELS)
@@ -49,6 +65,7 @@ class Model(msgspec.Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_
             raise InputError(f"the sample rate is {self.sample_rate}; it must be positive")
         self._check_stages()
         self._check_classifier()
+        self._check_guards()
 
     def _check_stages(self) -> None:
         if not self.stages or len({stage.kind() for stage in self.stages}) != len(self.stages):
@@ -57,7 +74,11 @@ class Model(msgspec.Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_
             raise InputError(f"a stage was designed for another window than the model's {self.window}")
         if any(stage.uses_speed for stage in self.stages) != (self.speed is not None):
             raise InputError("a model has a speed range exactly when one of its stages uses speed")
-        require_table("health references", self.health.references, len(self.stages) * self.channels)
+        require_table("health references", self.health.references, len(self.stages) * self.inputs)
+        if self.machine and (len(self.machine.channels) != self.channels or self.bearings > 1):
+            raise InputError("a machine's model has a channel for each sensor, and labels of one bearing")
+        if self.machine and self.speed and not self.machine.has_orders:
+            raise InputError("this recipe needs the machine's speed, and each bearing's orders or geometry")
 
     def _check_classifier(self) -> None:
         features = len(self.feature_names)
@@ -66,6 +87,8 @@ class Model(msgspec.Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_
             *self.scaling.inputs,
             *(index for index, _ in self.health.symptoms),
             *(self.novelty.features if self.novelty else ()),
+            *(self.gate.features if self.gate else ()),
+            *(index for bands in (self.relief.features if self.relief else ()) for index in bands),
         ):
             require_range("a feature index", index, 0, features - 1)
         inputs, *_, outputs = self.network.widths
@@ -79,9 +102,54 @@ class Model(msgspec.Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_
         ):
             raise InputError("each label needs a code with 1 or -1 for each output")
 
+    def _check_guards(self) -> None:
+        if self.gate is None:
+            return
+        require_range("the number of a gated model's labels", len(self.labels), 2, MAX_GATED_LABELS)
+        gated = {label for label, _, _ in self.gate.lines}
+        if not gated < set(self.labels) or any(map(is_healthy, gated)):
+            raise InputError("the gate must name faults among the labels, and leave a label open")
+
+    @property
+    def inputs(self) -> int:
+        """The channels behind one bearing's verdict."""
+        return 1 if self.machine else self.channels
+
+    @property
+    def features(self) -> list[Feature]:
+        """One bearing's features, in order."""
+        return feature_table(self.stages, self.inputs)
+
     @property
     def feature_names(self) -> list[str]:
-        return feature_names(self.stages, self.channels)
+        return [feature.name for feature in self.features]
+
+    @property
+    def watched(self) -> tuple[Bearing, ...]:
+        """What gets a verdict of its own: a machine's bearings, or else one unnamed entry."""
+        return self.machine.bearings if self.machine else (Bearing("", 0, self.orders),)
+
+    @property
+    def sensors(self) -> Sensors:
+        """For each channel, the bearings that it hears."""
+        if self.machine is None:
+            return sensors_of(self.orders, self.channels)
+        return tuple(tuple(self.machine.shafts_at(sensor).values()) for sensor in range(self.channels))
+
+    @property
+    def remembers(self) -> bool:
+        """Whether a window's result depends on the windows before it."""
+        return any(stage.remembers for stage in self.stages)
+
+    @property
+    def warnings(self) -> list[str]:
+        """Fault lines that it can't tell apart."""
+        if self.machine:
+            heard = [self.machine.shafts_at(sensor) for sensor in range(self.channels)]
+        else:
+            heard = [{"": Shaft(self.orders)}] if self.orders else []
+        found = (warning for stage in self.stages for shafts in heard for warning in stage.warnings(shafts))
+        return list(dict.fromkeys(found))
 
     @property
     def verdicts(self) -> tuple[str, ...]:
@@ -107,8 +175,39 @@ class Model(msgspec.Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_
 
     def for_bearing(self, orders: Orders | None) -> "Model":
         """This model with the fault orders that it will run with: those given, or else its own."""
-        if self.speed is None:
+        if self.machine and orders is not None:
+            raise InputError("the model holds each bearing's orders; to change them, edit the machine file")
+        if self.speed is None or self.machine:
             return self
         if orders is None and self.orders is None:
             raise InputError("the model was trained on several bearing types; give this one's with --orders")
         return self if orders is None else msgspec.structs.replace(self, orders=orders)
+
+    def for_machine(self, machine: Machine) -> "Model":
+        """This one-sensor model on every bearing of a machine. It must have been trained at their speeds."""
+        if self.channels != 1 or self.machine:
+            raise InputError("a machine's bearings are classified by a model of one channel and no machine")
+        if machine.sample_rate != self.sample_rate:
+            raise InputError(
+                f"the machine samples at {machine.sample_rate:g} Hz, and the model at {self.sample_rate:g}"
+            )
+        stages, speed = tuple(stage.for_machine(machine) for stage in self.stages), self.speed
+        if speed:
+            ratios = [bearing.ratio for bearing in machine.bearings]
+            lows, highs, _ = zip(*(stage.speed_limits() for stage in stages if stage.uses_speed), strict=True)
+            low, high = max(speed.low / min(ratios), *lows), min(speed.high / max(ratios), *highs)
+            if machine.rpm and not low <= machine.rpm[0] <= machine.rpm[1] <= high:
+                raise InputError(
+                    f"the model holds from {low:.0f} to {high:.0f} rpm, but the machine runs "
+                    f"from {machine.rpm[0]:g} to {machine.rpm[1]:g}"
+                )
+            speed = SpeedRange(low, high, speed.drift)
+        return msgspec.structs.replace(
+            self,
+            machine=machine,
+            channels=len(machine.channels),
+            units=self.units or machine.units,
+            orders=None,
+            stages=stages,
+            speed=speed,
+        )

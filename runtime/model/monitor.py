@@ -4,12 +4,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bearingwatch.common.errors import InputError
+from bearingwatch.runtime.features.extraction import Memory
 from bearingwatch.runtime.model.inference import Results, diagnose_windows
 from bearingwatch.runtime.model.model import Model
 from bearingwatch.runtime.orders import Orders
 
 
 class Monitor:
+    """Takes a stream of samples and gives `Results` as each window ends. `orders` replaces the model's."""
+
     def __init__(self, model: Model, orders: Orders | None = None, *, trace: bool = False) -> None:
         self._model = model.for_bearing(orders)
         self._trace = trace
@@ -18,9 +21,10 @@ class Monitor:
         self.reset()
 
     def reset(self) -> None:
-        """Forgets the unfinished window, as `bw_init` does."""
+        """Forgets the unfinished window and any averages, as `bw_init` does."""
         self.position = 0
         self._dropped = False
+        self._memory: Memory = {}
 
     def dropped(self) -> None:
         """Reports that samples were lost, which makes the current window invalid."""
@@ -53,5 +57,7 @@ class Monitor:
 
     def _finish(self) -> Results:
         frames, speeds, dropped = self._frames[None].copy(), self._speeds[None].copy(), self._dropped
-        self.reset()
-        return diagnose_windows(self._model, frames, speeds, dropped=dropped, trace=self._trace)
+        self.position, self._dropped = 0, False
+        return diagnose_windows(
+            self._model, frames, speeds, dropped=dropped, trace=self._trace, memory=self._memory
+        )

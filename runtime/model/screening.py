@@ -4,17 +4,26 @@ from typing import Self
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
-from bearingwatch.common.arrays import Floats, Integers
+from bearingwatch.common.arrays import Flags, Floats, Integers
 from bearingwatch.common.limits import MAX_WINDOW, require_range
 from bearingwatch.runtime.model.novelty import UNBOUNDED
-from bearingwatch.runtime.model.verdicts import Reason
+from bearingwatch.runtime.model.verdicts import Reason, gravest
 
 _MIN_LOOKS = 256
 _CLIPPED_SHARE = 0.05
 _STUCK_SHARE = 0.1
 _REPEATED_SHARE = 0.25
 _MIN_COUNT = 8
+
+RESTING_STEPS = np.float32(16)
+"""A signal that spans no more steps of its ADC than this is only the converter's noise."""
+SATURATED_SHARE = 0.75
+"""But noise is mostly between its extremes. With this share at them, the few values between are no steps."""
+RUN_LOOKS = 7
+HASH_SHIFT = 5
+HASH_MULTIPLIER = 0x9E3779B1
 
 
 class SensorLimits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -47,21 +56,60 @@ class SensorLimits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return cls(stride, clipped, stuck, repeats, min_range)
 
     def reasons(self, windows: Floats) -> Integers:
-        """(n, window, channels) to (n,): FLAT, CLIPPED or NONE."""
+        """(n, window, channels) to (n,): the gravest of any channel."""
+        return gravest(*self.channel_reasons(windows).T)
+
+    def channel_reasons(self, windows: Floats) -> Integers:
+        """(n, window, channels) to (n, channels): FLAT, STOPPED, CLIPPED, REPEATING or NONE."""
         looks = np.ascontiguousarray(windows[:, :: self.stride].transpose(0, 2, 1))
         low, high = looks.min(axis=2, keepdims=True), looks.max(axis=2, keepdims=True)
         at_rails = np.count_nonzero(looks == low, axis=2) + np.count_nonzero(looks == high, axis=2)
+        differs = looks[..., 1:] != looks[..., :-1]
         changes = np.zeros(looks.shape, np.int32)
-        np.cumsum(looks[..., 1:] != looks[..., :-1], axis=2, out=changes[..., 1:])
+        np.cumsum(differs, axis=2, out=changes[..., 1:])
         reach = self.stuck_count - 1
         stuck = (changes[..., reach:] == changes[..., :-reach]).any(axis=2)
         flickering = looks.shape[2] - 1 - changes[..., -1] >= self.repeat_count
         with np.errstate(all="ignore"):
-            flat = stuck | ((high - low)[..., 0] <= np.float32(self.min_range))
+            span = (high - low)[..., 0]
+            finest = np.abs(np.diff(looks)).min(axis=2, where=differs, initial=UNBOUNDED)
+            coarse = (span <= finest * RESTING_STEPS) & (at_rails < SATURATED_SHARE * looks.shape[2])
         clipped = at_rails >= self.clipped_count
-        # Clipping repeats values too, and must stay clipping, which counts toward an alarm.
-        flat |= flickering & ~clipped
-        return np.select([flat.any(axis=1), clipped.any(axis=1)], [Reason.FLAT, Reason.CLIPPED], Reason.NONE)
+        # A signal of a few ADC steps also sits at its extremes. Only real clipping counts toward an alarm.
+        return np.select(
+            [
+                stuck | (span <= np.float32(self.min_range)) | (clipped & (span <= finest)),
+                (clipped | flickering) & coarse,
+                clipped,
+                flickering,
+                self._repeating(windows, looks, differs),
+            ],
+            [Reason.FLAT, Reason.STOPPED, Reason.CLIPPED, Reason.FLAT, Reason.REPEATING],
+            Reason.NONE,
+        )
+
+    def _repeating(self, windows: Floats, looks: Floats, differs: Flags) -> Flags:
+        """Whether the window's opening comes round again, as from a buffer that is no longer refilled.
+
+        Whatever the period, some later run of looks then equals one of the `stride` runs in the opening.
+        """
+        if looks.shape[2] <= RUN_LOOKS:
+            return np.zeros(looks.shape[:2], bool)
+        opening = windows[:, : RUN_LOOKS * self.stride].transpose(0, 2, 1)
+        firsts = _run_hashes(opening.reshape(*looks.shape[:2], RUN_LOOKS, self.stride).swapaxes(2, 3))
+        later = _run_hashes(looks[..., 1:])
+        again = np.logical_or.reduce([later == firsts[:, :, n] for n in range(self.stride)])
+        return (again & differs[..., RUN_LOOKS - 1 :]).any(axis=2)
+
+
+def _run_hashes(samples: Floats) -> NDArray[np.uint32]:
+    """A hash of each RUN_LOOKS neighbours along the last axis. Older ones are shifted out of the word."""
+    mixed = samples.view(np.uint32) * np.uint32(HASH_MULTIPLIER)
+    mixed ^= mixed >> 16
+    hashes = np.zeros_like(mixed[..., RUN_LOOKS - 1 :])
+    for first in range(RUN_LOOKS):
+        hashes = (hashes << HASH_SHIFT) + mixed[..., first : first + hashes.shape[-1]]
+    return hashes
 
 
 class SpeedRange(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -89,16 +137,14 @@ class SpeedRange(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             Reason.NONE,
         )
 
+    @staticmethod
+    def middle(rpm: Floats) -> Floats:
+        """(n, 1) or (n, window) to (n,): halfway between the lowest and the highest; 0 if not a speed."""
+        with np.errstate(all="ignore"):
+            middle = (rpm.min(axis=1) + rpm.max(axis=1)) * np.float32(0.5)
+        return np.where((rpm.min(axis=1) > 0) & np.isfinite(middle), middle, np.float32(0))
+
     def usable(self, rpm: Floats) -> Floats:
         """What the stages are given: a speed outside the range, whose window is invalid, becomes `low`."""
         low = np.float32(self.low)
         return np.where((rpm >= low) & (rpm <= np.float32(self.high)), rpm, low)
-
-
-def gravest(*reasons: Integers) -> Integers:
-    """For each window, the lowest of its reasons that is not NONE."""
-    lowest = reasons[0]
-    for other in reasons[1:]:
-        is_graver = (other != Reason.NONE) & ((lowest == Reason.NONE) | (other < lowest))
-        lowest = np.where(is_graver, other, lowest)
-    return lowest

@@ -3,6 +3,10 @@
 from collections.abc import Sequence
 from enum import IntEnum
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bearingwatch.common.arrays import Flags, Integers
 from bearingwatch.common.errors import InputError
 from bearingwatch.common.limits import MAX_LABELS, require_range
 
@@ -17,7 +21,7 @@ _MAX_LABEL_BYTES = 255
 
 
 class Reason(IntEnum):
-    """Why a window has no diagnosis. Where several hold, the lowest number is given."""
+    """Why a window has no diagnosis."""
 
     NONE = 0
     DROPPED = 1
@@ -27,9 +31,42 @@ class Reason(IntEnum):
     NOT_FINITE = 5
     FLAT = 6
     CLIPPED = 7
-    # These two go with `unknown`, those above with `invalid`.
     UNFAMILIAR = 8
     TOO_LOUD = 9
+    TOO_QUIET = 10
+    NO_MACHINE = 11
+    NO_LINE = 12
+    REPEATING = 13
+    STOPPED = 14
+    NEIGHBOUR = 15
+
+
+INVALID_REASONS = (
+    Reason.DROPPED,
+    Reason.SPEED_MISSING,
+    Reason.SPEED_RANGE,
+    Reason.SPEED_DRIFT,
+    Reason.NOT_FINITE,
+    Reason.FLAT,
+    Reason.STOPPED,
+    Reason.CLIPPED,
+    Reason.REPEATING,
+)
+"""Where several hold, the first is given. The other reasons go with `unknown`, and come after these."""
+
+_RANKS = np.array([(*INVALID_REASONS, reason).index(reason) for reason in Reason])
+
+
+def is_invalid(reasons: ArrayLike) -> Flags:
+    return _RANKS[np.asarray(reasons)] < len(INVALID_REASONS)
+
+
+def gravest(*reasons: Integers) -> Integers:
+    """For each window, whichever of its reasons for `invalid` comes first; NONE if it has none."""
+    worst = reasons[0]
+    for other in reasons[1:]:
+        worst = np.where(_RANKS[other] < _RANKS[worst], other, worst)
+    return worst
 
 
 def bearing_states(label: str) -> list[str]:

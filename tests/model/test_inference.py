@@ -41,7 +41,7 @@ def test_an_offset_changes_no_verdict(model, bench):
         (lambda x: x * 0 + 1, Reason.FLAT),
         (lambda x: x * 1e-6, Reason.FLAT),
         (lambda x: np.where(np.arange(1024) > 850, 0.01, x), Reason.FLAT),
-        (lambda x: np.round(x * 6) / 100, Reason.FLAT),
+        (lambda x: np.round(x * 6) / 100, Reason.STOPPED),
         (lambda x: x.clip(-0.15, 0.15), Reason.CLIPPED),
         (lambda x: x.clip(-0.001, 0.001), Reason.CLIPPED),
         (lambda x: x.clip(max=0.1), Reason.CLIPPED),

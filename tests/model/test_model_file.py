@@ -58,7 +58,7 @@ def test_files_of_released_formats_open_whole(path):
         (("model", "labels", 0), "unknown", "no diagnosis"),
         (("model", "stages", 0, "welch", "radices"), [3, 5], "FFT plan"),
         (("known_answers", "outputs", 0), 0.25, "known answers"),
-        (("version",), 2, "upgrade bearingwatch"),
+        (("version",), 3, "upgrade bearingwatch"),
         (("format",), "other", "not a bearingwatch model"),
     ],
 )

@@ -1,0 +1,40 @@
+"""What a stage declares: its features, and its constants in C's parameter table."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Table = NDArray[np.float32] | NDArray[np.uint32]
+Sides = Literal["both", "below", "above", "neither"]
+Role = Literal["plain", "line", "level", "burst"]
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One row of a stage's table. Order, the slots in Python and C, and `BW_FEATURE_*` follow from it."""
+
+    name: str
+    role: Role = "plain"
+    """A `line` is one fault's own comb and a `level` one band's power, both in dB. A `burst` shows knocks."""
+    fault: str | None = None
+    """More of this feature never makes that fault less likely."""
+    novelty: Sides = "both"
+    """The sides of the training range beyond which a window is unfamiliar."""
+    symptom: bool = False
+    """Whether it is in decibels and grows with a fault, and so feeds the health indicator."""
+    classify: bool = True
+    """Whether it may be an input of the network."""
+    default: bool = True
+    """Whether new models use it. The others stay for the saved models that name them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Parameter:
+    """One member of C's parameter table, which keeps the shape of `values`."""
+
+    values: Table
+    meaning: str
+    dims: tuple[str, ...] = ()
+    """The C constant for each axis. One that is not named is written as a number."""

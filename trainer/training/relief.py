@@ -1,0 +1,86 @@
+"""Learns what bare noise looks like to a model's stages, so that a dead or loose sensor is never healthy."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy import fft
+
+from bearingwatch.common.arrays import Doubles, Floats
+from bearingwatch.runtime.features.extraction import extract, feature_table
+from bearingwatch.runtime.features.stage import Stage
+from bearingwatch.runtime.model.relief import Relief
+from bearingwatch.runtime.orders import Orders
+
+_FEWEST_BANDS = 4
+_SAMPLES_PER_TRIAL = 1 << 16
+_FEWEST_WINDOWS = 4
+# Where drift is as strong as the white noise, in cycles a sample.
+_DRIFT_CORNERS = np.geomspace(0.03, 1.0, 7)
+# The same for what leaks through a loose mount, which falls by 12 dB an octave.
+_LEAK_CORNERS = np.geomspace(0.04, 0.25, 9)
+# Hum so far above the noise leaks into every band.
+_HUM_GAINS = np.geomspace(3e2, 1e5, 8)
+_HUM_HERTZ = 55.0
+# Hum's harmonics, and whatever a loose mount still passes, lie below this.
+_RUMBLE_HERTZ = 300.0
+_RUMBLE_SHARE = 0.05
+_RUMBLE_GAIN = 30.0
+_MOVED_DECIBELS = 1.0
+# The noise's own scatter counts this many times, and each band may be so many decibels off besides.
+_SCATTER_MARGIN = 2.5
+_SLACK_DECIBELS = 0.6
+# The limit stays this far under the flattest of a sound machine's own windows.
+_SOUND_MARGIN = 0.5
+_SOUND_QUANTILE = 0.01
+
+
+def fit_relief(
+    stages: Sequence[Stage],
+    channels: int,
+    sample_rate: float,
+    sound_features: Floats | None,
+    rpm: float | None,
+    orders: Orders | None,
+) -> Relief | None:
+    """None if no stage gives enough band levels.
+
+    The shapes come from synthetic noise alone. `sound_features`, (n, features) of the user's healthy windows,
+    can only lower the limit, for a machine that is nearly as flat as noise, or lift it for one that is as flat.
+    """
+    stage = max(stages, key=lambda one: sum(feature.role == "level" for feature in one.chosen))
+    bands = np.flatnonzero([feature.role == "level" for feature in stage.chosen])
+    if len(bands) < _FEWEST_BANDS:
+        return None
+    white, rumbling, *tilted = (
+        extract([stage], noise[..., None].astype(np.float32), rpm, orders).features[:, bands]
+        for noise in _noises(stage.frames, sample_rate)
+    )
+    moved = np.abs(rumbling.mean(axis=0) - white.mean(axis=0))
+    kept = moved <= max(_MOVED_DECIBELS, np.sort(moved)[_FEWEST_BANDS - 1])
+    shapes = np.stack([levels[:, kept].mean(axis=0) for levels in (white, *tilted)])
+    shapes -= shapes.mean(axis=1, keepdims=True)
+    scatter = white[:, kept].var(axis=0, ddof=1).sum()
+    least = _SCATTER_MARGIN * scatter + _SLACK_DECIBELS**2 * kept.sum()
+
+    first = len(feature_table(stages[: stages.index(stage)], channels))
+    features = tuple(tuple((first + n * len(stage.chosen) + bands[kept]).tolist()) for n in range(channels))
+    if sound_features is not None and len(sound_features):
+        flattest = np.quantile(Relief(features, shapes, 0.0).depth(sound_features), _SOUND_QUANTILE)
+        least = min(least, _SOUND_MARGIN * flattest) if flattest > least else 0.0
+    return Relief(features, shapes, float(np.float32(least)))
+
+
+def _noises(window: int, sample_rate: float) -> Iterator[Doubles]:
+    """(n, window) each: one draw of white noise, the same with rumble, and then with each drift, leak and hum."""
+    count = max(_SAMPLES_PER_TRIAL // window, _FEWEST_WINDOWS)
+    white = np.random.default_rng(0).standard_normal(count * window)
+    spectrum, frequencies = fft.rfft(white), fft.rfftfreq(len(white))
+    rumble = _RUMBLE_GAIN**2 / (1 + (frequencies / min(_RUMBLE_HERTZ / sample_rate, _RUMBLE_SHARE)) ** 8)
+    walk = (np.pi / np.sin(np.pi * np.maximum(frequencies, 1 / window))) ** 2
+    drifts = [corner**2 * walk for corner in _DRIFT_CORNERS]
+    leaks = [(corner / np.maximum(frequencies, _LEAK_CORNERS[0] / 4)) ** 4 for corner in _LEAK_CORNERS]
+    for added in (0, rumble, *drifts, *leaks):
+        yield fft.irfft(spectrum * np.sqrt(1 + added), len(white)).reshape(count, window)
+    hum = np.sin(2 * np.pi * min(_HUM_HERTZ / sample_rate, _RUMBLE_SHARE / 2) * np.arange(len(white)))
+    for gain in _HUM_GAINS:
+        yield (white + gain * hum).reshape(count, window)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import shlex
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,10 @@ EVIDENCE_FILE = "evidence.json"
 LEDGER = ".generated"
 
 _WITHOUT_RECORD = "0.1.0"
+
+
+def image_name(prefix: str) -> str:
+    return f"{prefix}_parameters.bin"
 
 
 class Record(msgspec.Struct, frozen=True):
@@ -52,7 +57,7 @@ class Generated:
     @property
     def sources(self) -> list[Path]:
         """The library's `.c` files. Others in the folder are the user's."""
-        return [self.folder / name for name in self.renderer().source_names]
+        return [self.folder / name for name in self.renderer.source_names]
 
     @property
     def library(self) -> list[Path]:
@@ -60,6 +65,12 @@ class Generated:
         headers = (with_prefix(path.stem, self.prefix) for path in (TEMPLATES / "library").glob("*.h.j2"))
         return sorted([*self.sources, *(self.folder / name for name in headers)])
 
+    @property
+    def image_path(self) -> Path:
+        """The parameters as a data item."""
+        return self.folder / image_name(self.prefix)
+
+    @cached_property
     def renderer(self) -> Renderer:
         return Renderer(self.model, self.prefix, self.optimize)
 
@@ -72,14 +83,15 @@ class Generated:
                 f" that of {__version__}. Check it with that release, or bring it up to date:\n"
                 f"  {shlex.join([*again, '--prefix', self.prefix, '--optimize', self.optimize])}"
             )
-        for path in self.library:
+        paths = [*self.library, self.image_path]
+        for path in paths:
             if not path.is_file():
                 raise InputError(f"{path} is missing; generate the folder again")
-        return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in self.library}
+        return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}
 
     def edited(self) -> list[str]:
         """The files of the library that differ from what the generator writes, line endings apart."""
-        fresh = self.renderer().library()
+        fresh = self.renderer.library()
         return [p.name for p in self.library if p.read_text("utf-8", errors="replace") != fresh[p.name]]
 
     def evidence(self) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from bearingwatch.codegen.generated import (
     REPORT_FILE,
     Generated,
     Record,
+    image_name,
 )
 from bearingwatch.codegen.rendering import DEFAULT_PREFIX, OPTIMIZE_FLAGS, Optimize, Renderer, write_sources
 from bearingwatch.codegen.verification.harness import extra_files
@@ -33,6 +34,7 @@ def write_folder(renderer: Renderer, folder: Path) -> None:
     )
     write_sources(folder, renderer.library() | package | extra_files(renderer))
     (folder / RECORD_FILE).write_bytes(msgspec.json.format(msgspec.json.encode(Record.of(renderer))) + b"\n")
+    (folder / image_name(renderer.prefix)).write_bytes(renderer.parameter_image())
     (folder / MODEL_FILE).write_bytes(model_bytes(renderer.model))
 
 

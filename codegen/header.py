@@ -9,6 +9,7 @@ _COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 _PROTOTYPE = re.compile(r"^\w[\w ]*[ *](\w+)\(([^()]*)\);", re.MULTILINE)
 _ARGUMENT = re.compile(r"(const )?(\w+) (\*?)(\w+)")
 _MACRO = re.compile(r"^#define (\w+) +(\S.*?) *$", re.MULTILINE)
+_EXTERNAL = re.compile(r"^#ifdef \w+_EXTERNAL_PARAMETERS$.*?^#endif", re.MULTILINE | re.DOTALL)
 _ENUM = re.compile(r"\benum \{(.*?)\}", re.DOTALL)
 
 
@@ -27,9 +28,13 @@ def _public_header(renderer: Renderer) -> str:
     return _COMMENT.sub("", renderer.render("library/bw.h.j2"))
 
 
-def public_calls(renderer: Renderer) -> list[Prototype]:
+def public_calls(renderer: Renderer, *, external: bool = False) -> list[Prototype]:
+    """The calls of every build; or those that only a build with external parameters has."""
+    header = _public_header(renderer)
     found = []
-    for name, listed in _PROTOTYPE.findall(_public_header(renderer)):
+    for name, listed in _PROTOTYPE.findall(
+        "".join(_EXTERNAL.findall(header)) if external else _EXTERNAL.sub("", header)
+    ):
         arguments = (Argument(kind, label, bool(star)) for _, kind, star, label in _ARGUMENT.findall(listed))
         found.append(Prototype(name, tuple(arguments)))
     return found

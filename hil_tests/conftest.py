@@ -1,6 +1,7 @@
 """Generated folders that the tests share. A test that edits one takes a copy."""
 
 import shutil
+from functools import cache
 
 import pytest
 
@@ -14,29 +15,35 @@ from .building import cmake_build
 
 
 @pytest.fixture(scope="session")
-def small(tmp_path_factory):
-    return generate(models.small_model(), tmp_path_factory.mktemp("small"))
+def library(tmp_path_factory):
+    """`library(name)` is the generated folder of that test model."""
+
+    @cache
+    def generate_once(name):
+        make, optimize = models.LIBRARIES[name]
+        return generate(make(), tmp_path_factory.mktemp(name), optimize=optimize)
+
+    return generate_once
 
 
 @pytest.fixture(scope="session")
-def every_stage(tmp_path_factory):
-    return generate(models.every_stage_model(), tmp_path_factory.mktemp("every_stage"))
+def small(library):
+    return library("small")
 
 
 @pytest.fixture(scope="session")
-def every_option(tmp_path_factory):
-    return generate(models.every_option_model(), tmp_path_factory.mktemp("every_option"), optimize="size")
+def every_stage(library):
+    return library("every_stage")
 
 
 @pytest.fixture(
     params=[
-        "small",
-        *(pytest.param(name, marks=pytest.mark.matrix) for name in ("every_stage", "every_option")),
+        pytest.param(name, marks=() if name == "small" else pytest.mark.matrix) for name in models.LIBRARIES
     ]
 )
-def generated(request):
-    """The small library in everyday runs, and the two large ones with the matrix."""
-    return request.getfixturevalue(request.param)
+def generated(request, library):
+    """The small library in everyday runs, and the large ones with the matrix."""
+    return library(request.param)
 
 
 @pytest.fixture(scope="session")

@@ -7,10 +7,13 @@ import numpy as np
 
 from bearingwatch.runtime.features.extraction import extract, symptoms
 from bearingwatch.runtime.features.registry import STAGES
+from bearingwatch.runtime.machine import Bearing, Machine
+from bearingwatch.runtime.model.gate import Gate
 from bearingwatch.runtime.model.health import AlarmRule, Health
 from bearingwatch.runtime.model.model import Model
 from bearingwatch.runtime.model.network import Layer, Network, Scaling
 from bearingwatch.runtime.model.novelty import Novelty
+from bearingwatch.runtime.model.relief import Relief
 from bearingwatch.runtime.model.screening import SensorLimits, SpeedRange
 from bearingwatch.runtime.orders import Orders
 from bearingwatch.runtime.recording import Recording
@@ -43,8 +46,7 @@ def model_of(
 ):
     rng = np.random.default_rng(seed)
     window, uses_speed = stages[0].frames, any(stage.uses_speed for stage in stages)
-    noise = rng.standard_normal((12, window, channels)) * np.geomspace(0.3, 3, 12)[:, None, None]
-    seen = extract(stages, noise.astype(np.float32), RPM, ORDERS)
+    seen = extract(stages, _noise(window, channels, rng), RPM, ORDERS)
     centres, gains = seen.features.mean(axis=0), 1 / (seen.features.std(axis=0) + np.float32(1e-3))
     inputs = rng.permutation(len(centres))[:12]
     widths = [len(inputs), *(width for width, _ in hidden), 2 if coded else len(labels)]
@@ -79,6 +81,10 @@ def model_of(
         if guarded
         else None,
     )
+
+
+def _noise(window, channels, rng):
+    return np.float32(rng.standard_normal((12, window, channels)) * np.geomspace(0.3, 3, 12)[:, None, None])
 
 
 def _normal(rng, spread, *shape):
@@ -116,3 +122,39 @@ def every_option_model():
         guarded=False,
         alarm=AlarmRule(2, 32, 32, 0.3),
     )
+
+
+def guarded_by_lines(model):
+    """With a gate and a relief on some features, at limits that noise falls on either side of."""
+    seen = extract(
+        model.stages, _noise(model.window, model.channels, np.random.default_rng(0)), RPM, ORDERS
+    ).features
+    middle, high = np.median(seen, axis=0).tolist(), seen.max(axis=0).tolist()
+    lines = tuple((label, index, middle[index]) for index, label in enumerate(model.labels[1:]))
+    bands = tuple(range(seen.shape[1] - 3, seen.shape[1]))
+    relief = Relief((bands,), np.float32([[0, 0, 0], [9, 0, -9]]), 1e-3)
+    return msgspec.structs.replace(model, gate=Gate(lines, ((3, high[3]),)), relief=relief)
+
+
+def machine_model():
+    """Three bearings on two sensors and two shafts."""
+    stages = [
+        design("envelope", 2048),
+        design("spectrum", 2048, length=64, overlap=0, nfft=64, peaks=2, bands=4),
+    ]
+    bearings = (
+        Bearing("drive end", 0, ORDERS),
+        Bearing("idler", 1, Orders(3.053, 4.947, 1.994, 0.3817), 1.02),
+        Bearing("fan end", 0, Orders(4.1, 5.9, 2.7, 0.41)),
+    )
+    machine = Machine(bearings, ("near", "far"), RATE, (0.99 * RPM, 1.01 * RPM))
+    return guarded_by_lines(model_of(stages)).for_machine(machine)
+
+
+LIBRARIES = {
+    "small": (small_model, "speed"),
+    "every_stage": (every_stage_model, "speed"),
+    "every_option": (every_option_model, "size"),
+    "machine": (machine_model, "speed"),
+}
+"""The test models, each with what it is generated for."""

@@ -27,10 +27,10 @@ def test_a_small_model_on_all_nine(small, all_targets):
 @pytest.mark.matrix
 @pytest.mark.parametrize("level", ["-O0", "-O2", "-O3", "-Os"])
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
-@pytest.mark.parametrize("library", ["every_stage", "every_option"])
-def test_every_stage(request, need, all_targets, library, compiler, level):
+@pytest.mark.parametrize("name", ["every_stage", "every_option"])
+def test_every_stage(library, need, all_targets, name, compiler, level):
     need(compiler)
-    folder = request.getfixturevalue(library).folder
+    folder = library(name).folder
     evidence = verify(folder, targets=all_targets, compiler=compiler, flags=level)
 
     assert_proven(evidence)

@@ -32,6 +32,9 @@ def verify(
     max_windows: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="Use only so many recorded windows (32 on a port).")
     ] = None,
+    max_instructions: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Fail if a step or a feed of 64 frames takes more.")
+    ] = None,
     timeout: Annotated[
         float | None, typer.Option(min=0.1, metavar="SECONDS", help="How long a target may stay silent.")
     ] = None,
@@ -53,6 +56,7 @@ def verify(
         port=port,
         baud=baud,
         max_windows=max_windows,
+        max_instructions=max_instructions,
         timeout=timeout,
         keep=keep,
         progress=ConsoleProgress(),

@@ -50,9 +50,9 @@ class Eva:
     program: str
     version: str
 
-    def analyse(self, sources: Sequence[str], folder: Path, timeout: float) -> Analysis:
-        """`sources` and their headers lie in `folder`, where the log is left."""
-        command = [self.program, *sources, *SEMANTICS, "-eva", *_EFFORT, *_QUIET]
+    def analyse(self, arguments: Sequence[str], folder: Path, timeout: float) -> Analysis:
+        """`arguments` name sources that lie with their headers in `folder`, where the log is left."""
+        command = [self.program, *arguments, *SEMANTICS, "-eva", *_EFFORT, *_QUIET]
         log = run_tool([*command, "-then", "-report-csv", _REPORT], "Frama-C", folder=folder, timeout=timeout)
         (folder / "eva.log").write_text(log, encoding="utf-8")
         # Eva takes a function without a body to be harmless, and goes on after giving up on a path.

@@ -9,18 +9,19 @@ import msgspec
 
 from bearingwatch.codegen.generated import Generated, open_generated
 from bearingwatch.codegen.header import public_calls
-from bearingwatch.codegen.proof.eva import Alarm, find_eva
+from bearingwatch.codegen.proof.eva import Alarm, Analysis, Eva, find_eva
 from bearingwatch.codegen.targets.tools import workspace
 from bearingwatch.common.progress import SILENT, Progress
 
 _TASK = "Proving that the C has no run-time error"
 _DRIVER = "proof-driver.c"
 _TIMEOUT_S = 1800.0
+_MOST_FED = 1 << 22
 
 ASSUMPTIONS = (
     "A pointer argument is null, or points to an object of its own of the declared type.",
-    "An array of frames is taken to be one window long, whatever the count. That a call reads no more than"
-    " `count` frames of it is left to the sanitizer tests.",
+    f"An array is as long as the call can need: a window for a push with any count, and {_MOST_FED:,} frames for"
+    " a feed of up to so many. That a call reads no more than `count` frames is left to the sanitizer tests.",
     "The caller's structs may hold any bytes, so reading one before writing it is shown to be harmless,"
     " not to be absent. Reads of the library's own variables are shown to follow a write.",
     "A pointer into a struct is shown to stay within that struct, and an index within its array.",
@@ -82,23 +83,37 @@ def prove(
     generated, eva = open_generated(folder), find_eva()
     hashes, evidence = generated.source_hashes(), generated.evidence()
     with workspace(keep) as scratch:
-        calls = _lay_out(generated, scratch)
-        sources = [_DRIVER, *(source.name for source in generated.sources)]
         progress.step(_TASK, 0, 1)
-        found = eva.analyse(sources, scratch, timeout or _TIMEOUT_S)
+        calls, found = _analyse(eva, generated, scratch, timeout or _TIMEOUT_S)
+        # Only a build without parameters of its own has the call that loads them.
+        loaders, loading = _analyse(
+            eva, generated, scratch / "external", timeout or _TIMEOUT_S, external=True
+        )
         progress.step(_TASK, 1, 1)
+    found = msgspec.structs.replace(found, alarms=sorted({*found.alarms, *loading.alarms}))
     proof = Proof(
-        tool=f"Frama-C {eva.version} Eva", sources_sha256=hashes, calls=calls, **msgspec.structs.asdict(found)
+        tool=f"Frama-C {eva.version} Eva",
+        sources_sha256=hashes,
+        calls=calls + loaders,
+        **msgspec.structs.asdict(found),
     )
     generated.write_evidence(evidence | {"proof": proof.to_json()})
     return proof
 
 
-def _lay_out(generated: Generated, scratch: Path) -> list[str]:
-    """Copies the library, so that no header of the user's stands in for Frama-C's. Returns its calls."""
+def _analyse(
+    eva: Eva, generated: Generated, folder: Path, timeout: float, *, external: bool = False
+) -> tuple[list[str], Analysis]:
+    """Works on a copy of the library, so that no header of the user's stands in for Frama-C's."""
+    folder.mkdir(exist_ok=True)
     for path in generated.library:
-        shutil.copy(path, scratch)
-    renderer = generated.renderer()
-    calls = public_calls(renderer)
-    (scratch / _DRIVER).write_text(renderer.render("proof/driver.c.j2", calls=calls), encoding="utf-8")
-    return [call.name for call in calls]
+        shutil.copy(path, folder)
+    renderer = generated.renderer
+    calls = public_calls(renderer, external=external)
+    driver = renderer.render(
+        "proof/driver.c.j2", calls=calls, most_fed=_MOST_FED, image_bytes=len(renderer.parameter_image())
+    )
+    (folder / _DRIVER).write_text(driver, encoding="utf-8")
+    sources = [_DRIVER, *(source.name for source in generated.sources)]
+    defined = [f"-cpp-extra-args=-D{generated.prefix.upper()}_EXTERNAL_PARAMETERS"] if external else []
+    return [call.name for call in calls], eva.analyse([*sources, *defined], folder, timeout)

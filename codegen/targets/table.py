@@ -38,6 +38,11 @@ class Target(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         return BOARDS / self.board
 
     @property
+    def counts(self) -> bool:
+        """Whether its instructions can be counted."""
+        return self.runner.startswith("qemu")
+
+    @property
     def hosted(self) -> bool:
         """Whether programs link with a C library and its start-up code."""
         return self.board == "hosted"

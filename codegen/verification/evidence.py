@@ -32,12 +32,17 @@ class TargetEvidence(msgspec.Struct, frozen=True, kw_only=True):
     instructions_per_window: int | None
     worst_call_instructions: int | None
     """The dearest push of 64 frames."""
+    worst_step_instructions: int | None
+    """The dearest of the calls that are bounded: a feed of 64 frames, a step, and their kind."""
     instructions_by_call: dict[str, int]
     """The dearest call of each kind."""
+    instruction_budget: int | None
+    over_budget: dict[str, int]
+    """The bounded calls that took more."""
 
     @property
     def ok(self) -> bool:
-        return self.vectors > 0 and not self.mismatches and self.error is None
+        return self.vectors > 0 and not self.mismatches and self.error is None and not self.over_budget
 
 
 class Evidence(msgspec.Struct, frozen=True, kw_only=True):
@@ -69,19 +74,21 @@ class Evidence(msgspec.Struct, frozen=True, kw_only=True):
 
     def rows(self) -> list[list[str]]:
         """A header, then a row for each target."""
-        header = "target,vectors,differing bits,flash B,RAM B,stack B,instructions/window,worst 64-frame push"
+        header = "target,vectors,differing bits,flash B,RAM B,stack B,instructions/window,worst step"
         rows = [header.split(",")]
         for name, of in self.targets.items():
             sizes = of.flash_bytes, of.ram_bytes, of.stack_bytes
             figures = (
                 *sizes,
                 of.instructions_per_window,
-                of.worst_call_instructions,
+                of.worst_step_instructions,
             )
             # Where the C did not run to the end, no differing bit is no good news.
             compared = [
                 f"{of.vectors:,}",
-                "FAILED" if not (of.ok or of.differing_bits) else f"{of.differing_bits:,}",
+                "FAILED"
+                if (of.error or of.mismatches) and not of.differing_bits
+                else f"{of.differing_bits:,}",
             ]
             rows.append([name, *compared, *("-" if figure is None else f"{figure:,}" for figure in figures)])
         return rows
@@ -118,6 +125,10 @@ class Evidence(msgspec.Struct, frozen=True, kw_only=True):
             if of.first_difference and not of.error:
                 noticed = "passes all the same" if of.self_test_passed else "fails too"
                 lines.append(f"{name}: the built-in self-test {noticed}.")
+            for call, count in of.over_budget.items():
+                lines.append(
+                    f"{name}: a {call} took {count:,} instructions; the budget is {of.instruction_budget:,}."
+                )
             if of.error:
                 lines.append(f"{name}: {of.error}")
         return lines

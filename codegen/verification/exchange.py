@@ -35,12 +35,12 @@ class Exchange:
     request: bytes
     fields: Sequence[Field] = ()
     """Empty for a command that only prepares the next."""
-    cost: str | None = None
-    """The name under which its cost is reported. The answer then ends with a Reading."""
-    verdict: str | None = None
-    """Set if it ends in a verdict."""
+    costs: Sequence[str | None] = ()
+    """The answer ends with a Reading for each, which is reported under that name if there is one."""
+    verdicts: Sequence[str] = ()
+    """Each bearing's, for each window that it ends."""
     from_samples: bool = True
-    """Whether that verdict comes from raw samples, or only from features."""
+    """Whether those come from raw samples, or only from features."""
 
 
 def script_of(exchanges: Iterable[Exchange]) -> bytes:
@@ -76,7 +76,7 @@ class Comparison:
     failed: set[str] = field(default_factory=set)
     """The names of the vectors that differ."""
     readings: dict[str, list[Reading]] = field(default_factory=dict)
-    """By Exchange.cost."""
+    """By Exchange.costs."""
 
     def add(self, exchanges: Iterable[Exchange], transcript: bytes) -> None:
         answers = np.frombuffer(transcript, WORD, len(transcript) // WORD.itemsize)
@@ -98,10 +98,10 @@ class Comparison:
             size = np.size(expected.expected)
             equal &= self._add_field(exchange, expected, answers[:size])
             answers = answers[size:]
-        if exchange.cost:
+        for cost in exchange.costs:
             reading, answers = np.split(answers, [len(Reading._fields)])
-            if len(reading) == len(Reading._fields):
-                self.readings.setdefault(exchange.cost, []).append(Reading(*reading.tolist()))
+            if cost and len(reading) == len(Reading._fields):
+                self.readings.setdefault(cost, []).append(Reading(*reading.tolist()))
         self.vectors += bool(exchange.fields)
         self.mismatches += not equal
         if not equal:

@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from enum import IntEnum
-from functools import cached_property
 
 import numpy as np
 
 from bearingwatch.codegen.verification.exchange import Exchange, Field
 from bearingwatch.codegen.verification.protocol import PAINT, Command, Status, command
-from bearingwatch.common.arrays import Floats
+from bearingwatch.runtime.features.extraction import Trace
 from bearingwatch.runtime.model.inference import Results
 from bearingwatch.runtime.model.model import Model
-from bearingwatch.runtime.model.verdicts import Reason
+from bearingwatch.runtime.model.verdicts import Reason, is_invalid
+
+STEP = "step"
 
 
 def expect_call(
@@ -27,12 +28,12 @@ def expect_call(
     """`request` ends with the call. `taken` stays PAINT where the call must not write it."""
     stage = called.name.lower()
     fields = [Field(stage, "status", status), Field(stage, "taken", taken)]
-    return Exchange(name, request + command(Command.TELL_METER), fields, cost=measured or stage)
+    return Exchange(name, request + command(Command.TELL_METER, 0), fields, costs=[measured or stage])
 
 
 def followed_by(exchange: Exchange, request: bytes, fields: Sequence[Field]) -> Exchange:
     """The same exchange with more questions before its Reading."""
-    meter = command(Command.TELL_METER)
+    meter = command(Command.TELL_METER, 0)
     joined = exchange.request.removesuffix(meter) + request + meter
     return replace(exchange, request=joined, fields=[*exchange.fields, *fields])
 
@@ -48,55 +49,87 @@ class Windows:
     def __init__(self, model: Model) -> None:
         self.model = model
 
-    @cached_property
-    def _parts(self) -> list[tuple[str, list[str]]]:
-        """Each stage on each channel, with the names of its features."""
-        channels = range(self.model.channels)
-        return [
-            (self._place(s.kind(), channel), s.names()) for s in self.model.stages for channel in channels
-        ]
-
-    def _place(self, kind: str, channel: int) -> str:
+    def place(self, kind: str, channel: int) -> str:
         return f"{kind} (channel {channel + 1})" if self.model.channels > 1 and kind != "classifier" else kind
 
-    def _steps(self, results: Results, row: int) -> list[Field]:
-        """The intermediates, where C's are bound to equal them."""
-        if Reason.NONE < results.reasons[row] <= Reason.NOT_FINITE:
-            return []
-        steps = results.trace.items()
-        return [
-            Field(self._place(kind, channel), name, values[row]) for (kind, channel, name), values in steps
-        ]
-
-    def stages(self, results: Results, row: int, features: Floats) -> list[Field]:
-        ends = np.cumsum([len(names) for _, names in self._parts])
-        parts = zip(self._parts, np.split(features, ends[:-1]), strict=True)
-        return [
-            *(step for step in self._steps(results, row) if step.stage != "classifier"),
-            *(Field(place, "features", values, names) for (place, names), values in parts),
-        ]
-
-    def outcome(self, results: Results, row: int, monitor: int = 0) -> tuple[bytes, list[Field]]:
-        """The request that follows a window, and its answer."""
-        verdict, reason = int(results.verdicts[row]), int(results.reasons[row])
-        steps = self._steps(results, row)
+    def traces(
+        self, trace: Trace, row: int, *, classifier: bool, monitor: int = 0
+    ) -> tuple[bytes, list[Field]]:
+        """The intermediates of the classifier, or else of the stages."""
         fields = [
-            *self.stages(results, row, results.features[row]),
-            *(step for step in steps if step.stage == "classifier"),
-            Field("classifier", "outputs", results.outputs[row]),
-            Field("classifier", "health", results.health[row]),
-            Field("classifier", "reason", reason),
-            Field("classifier", "verdict", verdict),
+            Field(self.place(kind, channel), name, values[row])
+            for (kind, channel, name), values in trace.items()
+            if (kind == "classifier") == classifier
         ]
-        if self.model.bearings > 1:
-            states = [self.model.state_names.index(state) for state in self.model.states_of(verdict)]
-            fields.append(Field("classifier", "bearings", states))
-        return command(Command.TELL_WINDOW, monitor, bool(steps)), fields
+        return command(
+            Command.TELL_CLASSIFIER_TRACES if classifier else Command.TELL_STAGE_TRACES, monitor
+        ), fields
 
-    def completed(self, exchange: Exchange, results: Results, row: int, monitor: int = 0) -> Exchange:
-        """A call that ends a window, then its outcome."""
-        whole = followed_by(exchange, *self.outcome(results, row, monitor))
-        return replace(whole, verdict=self.model.verdicts[results.verdicts[row]])
+    def result(self, results: Results, row: int) -> list[Field]:
+        """Every member of a `bw_result`."""
+        model, each = self.model, list(zip(self.model.watched, results.each, strict=True))
+        fields = []
+        for bearing, own in each:
+            at = 0
+            for stage in model.stages:
+                for channel in range(model.inputs):
+                    place = self.place(stage.kind(), bearing.sensor + channel)
+                    values = own.features[row, at : at + len(stage.chosen)]
+                    fields.append(Field(place, f"{bearing.name} features".strip(), values, stage.names()))
+                    at += len(values)
+        fields.append(Field("classifier", "outputs", results.outputs[row]))
+        for bearing, own in each:
+            members: dict[str, np.ndarray] = {
+                "levels": own.levels,
+                "health": own.health,
+                "reason": own.reasons,
+                "verdict": own.verdicts,
+                "faults": own.faults,
+            }
+            fields += [Field("classifier", f"{bearing.name} {n}".strip(), v[row]) for n, v in members.items()]
+        whole: dict[str, np.ndarray] = {
+            "health": results.health,
+            "reason": results.reasons,
+            "verdict": results.verdicts,
+            "rpm": results.rpm,
+        }
+        fields += [Field("result", name, values[row]) for name, values in whole.items()]
+        if model.bearings > 1:
+            states = model.states_of(int(results.verdicts[row]))
+            fields.append(Field("result", "bearings", [model.state_names.index(state) for state in states]))
+        return fields
+
+    def verdicts(self, results: Results, row: int) -> list[str]:
+        return [self.model.verdicts[own.verdicts[row]] for own in results.each]
+
+    def stepped(
+        self, name: str, request: bytes, ended: Sequence[tuple[Results, int]], measured: str | None = None
+    ) -> Exchange:
+        """`request` is a run of feeds and steps, which must give these results and rows, and no others."""
+        fields = [field for window in ended for field in self.result(*window)]
+        fields += [Field("step", "calls that failed", 0), Field("step", "within BW_STEPS_PER_WINDOW", True)]
+        meters = command(Command.TELL_METER, 0) + command(Command.TELL_METER, 1)
+        verdicts = [verdict for window in ended for verdict in self.verdicts(*window)]
+        return Exchange(name, request + meters, fields, [measured, STEP], verdicts)
+
+    def completed(
+        self, exchange: Exchange, results: Results, row: int, monitor: int = 0, *, forgets: bool = False
+    ) -> Exchange:
+        """A call that ends a window, its intermediates where C's are bound to equal them, and its result.
+
+        `forgets` is for a call after which stages that average across windows have been cleared.
+        """
+        reasons = np.array([own.reasons[row] for own in results.each])
+        cleared = self.model.remembers and (forgets or is_invalid(reasons).any())
+        parts, late = [], []
+        if not ((reasons > Reason.NONE) & (reasons <= Reason.NOT_FINITE)).any():
+            if not cleared:
+                parts.append(self.traces(results.trace, row, classifier=False, monitor=monitor))
+            late.append(self.traces(results.trace, row, classifier=True, monitor=monitor))
+        parts += [(command(Command.TELL_RESULT), self.result(results, row)), *late]
+        for request, fields in parts:
+            exchange = followed_by(exchange, request, fields)
+        return replace(exchange, verdicts=self.verdicts(results, row))
 
 
 def with_verdict(exchange: Exchange, verdict: int) -> Exchange:

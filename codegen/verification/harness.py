@@ -6,6 +6,7 @@ from bearingwatch.codegen.header import public_constants
 from bearingwatch.codegen.rendering import Renderer
 from bearingwatch.codegen.targets.table import BOARDS, FIRMWARE, TOOLCHAINS
 from bearingwatch.codegen.verification import history_protocol, protocol
+from bearingwatch.runtime.features.extraction import blocks_of
 from bearingwatch.runtime.model.inference import diagnose_windows
 
 
@@ -19,6 +20,7 @@ def harness_files(renderer: Renderer) -> dict[str, str]:
         protocol=protocol,
         history_protocol=history_protocol,
         constants=public_constants(renderer),
+        blocks_of=blocks_of,
         traces=traces,
         trace_expression=renderer.trace_expression,
     )

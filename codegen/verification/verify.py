@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from operator import methodcaller
 from os import PathLike
 from pathlib import Path
@@ -13,9 +14,10 @@ from bearingwatch.codegen.rendering import OPTIMIZE_FLAGS, write_sources
 from bearingwatch.codegen.targets.table import Target, expand_names, find_target
 from bearingwatch.codegen.targets.toolchain import Toolchain, find_toolchain
 from bearingwatch.codegen.targets.tools import split_words, workspace
-from bearingwatch.codegen.verification.benches import Bench, BoardBench, CompiledBench
 from bearingwatch.codegen.verification.evidence import Evidence
 from bearingwatch.codegen.verification.harness import harness_files
+from bearingwatch.codegen.verification.platforms import BoardPlatform, CompiledPlatform, Platform
+from bearingwatch.codegen.verification.vectors.identity import image_vectors, loading
 from bearingwatch.codegen.verification.vectors.recorded import Place, choose_windows
 from bearingwatch.codegen.verification.vectors.script import all_vectors, most_runs, ordinary_signal
 from bearingwatch.codegen.verification.vectors.windows import window_vectors
@@ -41,6 +43,7 @@ def verify(
     port: str | None = None,
     baud: int = 115200,
     max_windows: int | None = None,
+    max_instructions: int | None = None,
     timeout: float | None = None,
     keep: str | PathLike[str] | None = None,
     progress: Progress = SILENT,
@@ -49,6 +52,7 @@ def verify(
 
     `data` is a manifest, or recordings at the model's rate. `targets` are names, "all", or JSON files; the
     default is the host, or with `port` only that board. `flags` follow the default optimisation level.
+    `max_instructions` fails a target on which a feed of 64 frames, a step or another stepped call takes more.
     `keep` is a new folder in which to leave each target's objects, program and link maps.
     A difference, or C that does not build or run, gives Evidence that is not `ok`. A missing tool raises.
     """
@@ -61,16 +65,18 @@ def verify(
         *(split_words(flags) if isinstance(flags, str) else flags),
     ]
     toolchains = [find_toolchain(target, compiler, all_flags) for target in _targets(targets, port)]
+    if max_instructions is not None and not port and not any(t.target.counts for t in toolchains):
+        raise InputError("the host counts no instructions; a budget needs a target such as cortex-m4")
     with workspace(keep) as scratch:
-        benches: dict[str, Bench] = {**_compiled_benches(generated, toolchains, scratch, timeout)}
+        platforms: dict[str, Platform] = {**_compiled_platforms(generated, toolchains, scratch, timeout)}
         if port:
             where = f"the board on {port}; its counts are in its own unit"
-            benches["board"] = BoardBench(
+            platforms["board"] = BoardPlatform(
                 description=where, device=port, baud=baud, timeout=timeout, progress=progress
             )
         limit = _WINDOWS_OVER_A_PORT if port and max_windows is None else max_windows
         places = _recorded_windows(model, data, limit, progress)
-        verdicts = _exercise(list(benches.values()), model, places, progress)
+        verdicts = _exercise(list(platforms.values()), generated, places, progress)
     return Evidence(
         generator_version=generated.generator_version,
         numerics_version=NUMERICS_VERSION,
@@ -81,28 +87,30 @@ def verify(
         recorded_windows=len(places),
         windows_by_verdict={name: verdicts[name, True] for name in model.verdicts},
         feature_vectors_by_verdict={name: verdicts[name, False] for name in model.verdicts},
-        targets={name: bench.evidence() for name, bench in benches.items()},
+        targets={name: platform.evidence(max_instructions) for name, platform in platforms.items()},
     )
 
 
 def _exercise(
-    benches: Sequence[Bench], model: Model, places: Sequence[Place], progress: Progress
-) -> Counter[tuple[str | None, bool]]:
-    """Runs every vector on every bench. Counts them by verdict, and by whether they start from samples."""
-    verdicts: Counter[tuple[str | None, bool]] = Counter()
-    runs = most_runs(model, places)
+    platforms: Sequence[Platform], generated: Generated, places: Sequence[Place], progress: Progress
+) -> Counter[tuple[str, bool]]:
+    """Runs every vector on every platform. Counts them by verdict, and by whether they start from samples."""
+    verdicts: Counter[tuple[str, bool]] = Counter()
+    model, image = generated.model, loading(generated.image_path.read_bytes())
+    total = most_runs(model, places) + 1
+    runs = chain(all_vectors(model, places), [list(image_vectors(generated.renderer.parameter_image()))])
     with ThreadPoolExecutor(os.cpu_count()) as workers:
-        pending = workers.map(methodcaller("prepare"), benches)
+        pending = workers.map(methodcaller("prepare"), platforms)
         # Python works out the next run's answers while the targets are busy.
-        for done, exchanges in enumerate(all_vectors(model, places)):
+        for done, exchanges in enumerate(runs):
             list(pending)
-            progress.step(_TASK, done, runs)
-            pending = workers.map(methodcaller("check", exchanges), benches)
-            verdicts.update((exchange.verdict, exchange.from_samples) for exchange in exchanges)
-        sample = list(window_vectors(model, [ordinary_signal(model)]))
+            progress.step(_TASK, done, total)
+            pending = workers.map(methodcaller("check", [image, *exchanges]), platforms)
+            verdicts.update((name, one.from_samples) for one in exchanges for name in one.verdicts)
+        sample = [image, *window_vectors(model, [ordinary_signal(model)])]
         list(pending)
-        list(workers.map(methodcaller("count", sample), benches))
-    progress.step(_TASK, runs, runs)
+        list(workers.map(methodcaller("count", sample), platforms))
+    progress.step(_TASK, total, total)
     return verdicts
 
 
@@ -114,13 +122,13 @@ def _targets(asked: Sequence[str] | str, port: str | None) -> list[Target]:
     return chosen
 
 
-def _compiled_benches(
+def _compiled_platforms(
     generated: Generated, toolchains: Sequence[Toolchain], scratch: Path, timeout: float | None
-) -> dict[str, CompiledBench]:
+) -> dict[str, CompiledPlatform]:
     # Rendered afresh, so that nothing in the folder but the library can sway the comparison.
-    write_sources(scratch / "harness", harness_files(generated.renderer()))
+    write_sources(scratch / "harness", harness_files(generated.renderer))
     return {
-        toolchain.target.name: CompiledBench(
+        toolchain.target.name: CompiledPlatform(
             description=toolchain.target.description,
             timeout=timeout,
             generated=generated,

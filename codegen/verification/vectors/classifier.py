@@ -7,41 +7,61 @@ import numpy as np
 from bearingwatch.codegen.verification.exchange import Exchange
 from bearingwatch.codegen.verification.expecting import Windows
 from bearingwatch.codegen.verification.protocol import Command, command
-from bearingwatch.common.arrays import Floats
+from bearingwatch.common.arrays import Floats, Integers
 from bearingwatch.runtime.model.inference import classify
 from bearingwatch.runtime.model.model import Model
 from bearingwatch.runtime.model.novelty import UNBOUNDED
+from bearingwatch.runtime.model.results import Results, of_machine
 
 _DRAWS = 1024
-_OF_EACH_KIND = 3
+_EXTREMES = 4
+_OF_EACH_KIND = 2
 _SPREADS = (0.5, 1.0, 2.0, 8.0)
 
 
 def classifier_vectors(model: Model) -> Iterator[Exchange]:
     rng = np.random.default_rng(0)
     with np.errstate(all="ignore"):
-        features = _drawn_features(model, rng)
-        loudness = rng.choice([-3.0, 0.5 * model.health.ceiling, 2 * model.health.ceiling + 1], (_DRAWS, 1))
-        levels = model.health.references + loudness * rng.random((_DRAWS, len(model.health.references)))
-        levels = levels.clip(-UNBOUNDED, UNBOUNDED).astype(np.float32)
+        features, levels = _drawn_features(model, rng), _drawn_levels(model, rng)
     features[0], features[1], features[2], features[3] = 0, UNBOUNDED, -UNBOUNDED, np.nan
-    results = classify(model, features, levels, np.zeros(_DRAWS, np.intp))
+    drawn = classify(model, features, levels, np.zeros(_DRAWS, np.intp), {})
+    rows = np.concatenate([np.arange(_EXTREMES), _of_each_kind(model, features, drawn)])
 
-    outcomes = np.stack([results.verdicts, results.reasons], axis=1)
-    kinds = np.unique(outcomes[4:], axis=0)
-    rows = [4 + np.flatnonzero((outcomes[4:] == kind).all(axis=1))[:_OF_EACH_KIND] for kind in kinds]
+    # Each of a machine's bearings goes through the same rows, in an order of its own.
+    orders = [rows, *(rng.permutation(rows) for _ in model.watched[1:])]
+    each = [drawn.take(order) for order in orders]
+    results = of_machine(model, each, each[-1].trace) if model.machine else each[0]
     expected = Windows(model)
-    for row in np.concatenate([np.arange(4), *rows]):
-        question, fields = expected.outcome(results, row)
-        verdict = model.verdicts[results.verdicts[row]]
-        request = command(Command.RUN_CLASSIFIER, features[row], levels[row]) + question
-        yield Exchange(
-            f"features that read as {verdict}", request, fields, verdict=verdict, from_samples=False
-        )
+    for row, picks in enumerate(zip(*orders, strict=True)):
+        given = np.hstack([features[list(picks)], levels[list(picks)]])
+        request = command(Command.RUN_CLASSIFIER, given) + command(Command.TELL_RESULT)
+        fields, verdicts = expected.result(results, row), expected.verdicts(results, row)
+        if picks[-1] >= _EXTREMES:
+            question, traces = expected.traces(results.trace, row, classifier=True)
+            request, fields = request + question, fields + traces
+        name = f"features that read as {', '.join(verdicts)}"
+        yield Exchange(name, request, fields, verdicts=verdicts, from_samples=False)
+
+
+def _of_each_kind(model: Model, features: Floats, results: Results) -> Integers:
+    """A few rows for each way in which the verdict can come about."""
+    traits = [results.verdicts, results.reasons, results.faults, results.outputs.argmax(axis=1)]
+    if model.gate:
+        traits += [model.gate.bursting(features), model.gate.shown(model.labels, features).any(axis=1)]
+    _, kinds = np.unique(np.stack(traits, axis=1)[_EXTREMES:], axis=0, return_inverse=True)
+    chosen = [np.flatnonzero(kinds.ravel() == kind)[:_OF_EACH_KIND] for kind in range(kinds.max() + 1)]
+    return _EXTREMES + np.concatenate(chosen)
+
+
+def _drawn_levels(model: Model, rng: np.random.Generator) -> Floats:
+    health = model.health
+    gains = [-3.0, -3.0, 0.5 * health.ceiling, 2 * health.ceiling + 1, -2 * min(health.floor, 1e3) - 1]
+    levels = health.references + rng.choice(gains, (_DRAWS, 1)) * rng.random((_DRAWS, len(health.references)))
+    return levels.clip(-UNBOUNDED, UNBOUNDED).astype(np.float32)
 
 
 def _drawn_features(model: Model, rng: np.random.Generator) -> Floats:
-    """Around the range that the scaling expects; most are then moved into a box of training data."""
+    """Around the range that the scaling expects; most are then moved into a region of training data."""
     scaling = model.scaling
     features = rng.standard_normal((_DRAWS, len(model.feature_names)))
     scaled = rng.standard_normal((_DRAWS, len(scaling.inputs))) * rng.choice(_SPREADS, (_DRAWS, 1))
@@ -51,4 +71,13 @@ def _drawn_features(model: Model, rng: np.random.Generator) -> Floats:
         chosen = features[:, novelty.features]
         inside = chosen.clip(novelty.lows[boxes], novelty.highs[boxes])
         features[:, novelty.features] = np.where(rng.random((_DRAWS, 1)) < 0.9, inside, chosen)
+    # Some lie on a limit of the gate, some beside it, and some show no machine.
+    limits = [*(line[1:] for line in model.gate.lines), *model.gate.bursts] if model.gate else []
+    for index, limit in limits:
+        near = limit + rng.choice([0.0, -1.0, 1.0], _DRAWS) * rng.random(_DRAWS)
+        features[:, index] = np.where(rng.random(_DRAWS) < 0.3, near, features[:, index])
+    if relief := model.relief:
+        for bands in relief.features:
+            bare = rng.permutation(_DRAWS)[: _DRAWS // 16, None]
+            features[bare, bands] = rng.choice(relief.shapes, len(bare)) + features[bare, bands[0]]
     return features.astype(np.float32)

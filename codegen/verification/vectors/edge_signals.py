@@ -65,8 +65,9 @@ def _same_on_every_channel(model: Model) -> dict[str, np.ndarray]:
         "a rising ramp": time / model.window,
         "a falling ramp": -time / model.window,
     }
+    bearing = model.watched[0]
     for stage in model.stages:
-        probes = stage.probes(usual_speed(model), model.orders)
+        probes = stage.probes(usual_speed(model) * bearing.ratio, bearing.orders)
         signals |= {f"{stage.kind()} probe: {name}": signal for name, signal in probes.items()}
     return signals
 
@@ -100,6 +101,13 @@ def _sensor_faults(model: Model) -> dict[str, np.ndarray]:
         "a sensor that sticks halfway": spoiled(slice(middle, None), 0.25),
         "a sensor that wakes halfway": spoiled(slice(middle), 0.25, channel=0),
         "clipping": spoiled(slice(None), noise[:, -1].clip(-rail, rail)),
+        "a buffer that repeats": spoiled(
+            slice(None), np.resize(noise[: model.window // 3, -1], model.window)
+        ),
+        "a machine at rest": spoiled(slice(None), np.round(1.5 * noise[:, -1] / rail) * rail),
+        "a flicker of one step": spoiled(slice(None), (noise[:, -1] > 0) * np.float32(rail)),
+        "noise 60 dB down": noise * np.float32(1e-3),
+        "noise 60 dB up": noise * np.float32(1e3),
     }
 
 

@@ -74,7 +74,7 @@ class _Search:
     def _losses(self, genomes: Doubles, verdict: int) -> Doubles:
         with np.errstate(all="ignore"):
             windows = self._windows(genomes)
-            results = diagnose_windows(self.model, windows, usual_speed(self.model))
+            results = diagnose_windows(self.model, windows, usual_speed(self.model)).each[0]
             losses = _shortfall(self.model, results, verdict - FIRST_LABEL)
         self.samples_left -= windows.size
         for row in np.flatnonzero(results.verdicts >= FIRST_LABEL):
@@ -84,9 +84,10 @@ class _Search:
 
 def _strikes(model: Model) -> Doubles:
     """(kinds, window): trains of decaying pulses, at the fault orders if the model has them."""
-    turns = np.arange(model.window) / model.sample_rate * usual_speed(model) / 60
-    if orders := model.orders if model.speed else None:
-        phases = np.outer([orders.bpfo, orders.bpfi, 2 * orders.bsf], turns)
+    bearing = model.watched[0]
+    turns = np.arange(model.window) / model.sample_rate * usual_speed(model) * bearing.ratio / 60
+    if orders := bearing.orders if model.speed else None:
+        phases = np.outer([orders.bpfo, orders.bpfi, 2 * orders.bsf, orders.ftf], turns)
     else:
         phases = np.outer([1 / 97, 1 / 701], np.arange(model.window))
     return np.exp(-12 * (phases % 1))

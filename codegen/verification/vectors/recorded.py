@@ -15,6 +15,7 @@ from bearingwatch.runtime.recording import Recording
 
 _SAMPLES_PER_RUN = 1 << 21
 _SPEEDS_PER_WINDOW = 16
+_SENSOR_DELAY = 101
 
 Place = tuple[Recording, int]
 """A window, by its first frame."""
@@ -45,12 +46,25 @@ def recorded_vectors(model: Model, places: Sequence[Place]) -> Iterator[list[Exc
         for recording, start in batch:
             name = f"{recording.source}, from frame {start}"
             frames = slice(start, start + model.window)
+            samples = _on_every_sensor(model, recording.samples[frames])
             rpm = recording.rpm if model.speed and recording.rpm is not None else np.nan
             if isinstance(rpm, np.ndarray):
-                exchanges += _at_changing_speed(model, name, recording.samples[frames], rpm[frames])
+                exchanges += _at_changing_speed(model, name, samples, rpm[frames])
             else:
-                signals.append(Signal(name, recording.samples[frames], rpm, thorough=start == 0))
+                signals.append(Signal(name, samples, rpm, fed=start == 0, pushed=start == 0))
+        if model.remembers:
+            streams = Streams(model)
+            exchanges.append(streams.init())
+            for one in signals:
+                exchanges += [streams.load(one.samples), streams.push(f"{one.name}, averaged", rpm=one.rpm)]
         yield [*exchanges, *(window_vectors(model, signals) if signals else ())]
+
+
+def _on_every_sensor(model: Model, samples: Floats) -> Floats:
+    """A machine is trained one sensor at a time. Each then hears the window from another frame on."""
+    if samples.shape[1] == model.channels:
+        return samples
+    return np.hstack([np.roll(samples, -_SENSOR_DELAY * sensor, axis=0) for sensor in range(model.channels)])
 
 
 def _at_changing_speed(model: Model, name: str, samples: Floats, rpm: Floats) -> list[Exchange]:
@@ -62,7 +76,7 @@ def _at_changing_speed(model: Model, name: str, samples: Floats, rpm: Floats) ->
 
 def _require_fitting(model: Model, recording: Recording) -> None:
     frames, channels = recording.samples.shape
-    if channels != model.channels:
+    if channels not in (model.channels, model.inputs):
         raise InputError(
             f"{recording.source}: it has {channels} channels, but the model takes {model.channels}"
         )

@@ -11,7 +11,8 @@ from bearingwatch.codegen.verification.vectors.edge_signals import (
     plain_noise,
     usual_speed,
 )
-from bearingwatch.codegen.verification.vectors.identity import identity_vectors, self_test_vector
+from bearingwatch.codegen.verification.vectors.feeding import feeding_vectors
+from bearingwatch.codegen.verification.vectors.identity import identity_vectors, self_test_vectors
 from bearingwatch.codegen.verification.vectors.labelled_signals import labelled_signals
 from bearingwatch.codegen.verification.vectors.misuse import misuse_vectors
 from bearingwatch.codegen.verification.vectors.recorded import Place, recorded_vectors, windows_per_run
@@ -26,8 +27,8 @@ def all_vectors(model: Model, places: Sequence[Place] = ()) -> Iterator[list[Exc
     for source in ([built_in_vectors(model)], recorded_vectors(model, places)):
         for exchanges in source:
             for exchange in exchanges:
-                if exchange.from_samples and exchange.verdict:
-                    unseen.pop(exchange.verdict, None)
+                for verdict in exchange.verdicts if exchange.from_samples else ():
+                    unseen.pop(verdict, None)
             yield exchanges
     if unseen and (signals := labelled_signals(model, unseen)):
         yield list(window_vectors(model, signals))
@@ -43,18 +44,19 @@ def built_in_vectors(model: Model) -> list[Exchange]:
     signals = [
         ordinary_signal(model),
         *(Signal(name, samples, usual_speed(model)) for name, samples in edge_signals(model).items()),
-        *(Signal(f"noise at {name}", noise, rpm) for name, rpm in edge_speeds(model).items()),
+        *(Signal(f"noise at {name}", noise, rpm, pushed=True) for name, rpm in edge_speeds(model).items()),
     ]
     return [
         *identity_vectors(model),
         *window_vectors(model, signals),
         *classifier_vectors(model),
         *streaming_vectors(model),
+        *feeding_vectors(model),
         *alarm_vectors(model),
-        *misuse_vectors(model),
-        self_test_vector(),
+        *misuse_vectors(),
+        *self_test_vectors(),
     ]
 
 
 def ordinary_signal(model: Model) -> Signal:
-    return Signal("noise", plain_noise(model), usual_speed(model))
+    return Signal("noise", plain_noise(model), usual_speed(model), pushed=True)

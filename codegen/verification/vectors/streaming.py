@@ -19,6 +19,8 @@ from bearingwatch.codegen.verification.vectors.edge_signals import plain_noise, 
 from bearingwatch.runtime.model.model import Model
 from bearingwatch.runtime.model.monitor import Monitor
 
+_AVERAGED_WINDOWS = 20
+
 FRAME_PUSH = "push of 1 frame"
 
 
@@ -26,20 +28,20 @@ class Streams:
     """Writes pushes to the harness's two monitors, and follows them with two in Python."""
 
     def __init__(self, model: Model) -> None:
-        self.model, self._expected = model, Windows(model)
-        self._twins = [Monitor(model, trace=True) for _ in range(2)]
-        self._samples = np.empty(0)
+        self.model, self.expected = model, Windows(model)
+        self.twins = [Monitor(model, trace=True) for _ in range(2)]
+        self.samples = np.empty(0)
 
     def load(self, samples: np.ndarray) -> Exchange:
-        self._samples = samples
+        self.samples = samples
         return Exchange("loading samples", load_samples(samples))
 
     def init(self, monitor: int = 0) -> Exchange:
-        self._twins[monitor].reset()
+        self.twins[monitor].reset()
         return expect_call("starting a monitor", call(Call.INIT, monitor=monitor), Call.INIT)
 
     def dropped(self, monitor: int = 0) -> Exchange:
-        self._twins[monitor].dropped()
+        self.twins[monitor].dropped()
         return expect_call("reporting dropped samples", call(Call.DROPPED, monitor=monitor), Call.DROPPED)
 
     def push(
@@ -57,14 +59,14 @@ class Streams:
         """Offers loaded frames, by default all, until they run out or a window ends."""
         frames = range(self.model.window) if frames is None else frames
         rpm = usual_speed(self.model) if rpm is None else rpm
-        twin = self._twins[monitor]
-        taken = self._samples[frames.start : frames.stop][: self.model.window - twin.position]
+        twin = self.twins[monitor]
+        taken = self.samples[frames.start : frames.stop][: self.model.window - twin.position]
         # The twin's answer does not depend on chunks, so it needs them only where the speed changes.
         pieces = np.split(taken, range(chunk, len(taken), chunk)) if rpm_step else [taken]
         speeds = words(words(rpm)[0] + rpm_step * np.arange(len(pieces))).view("<f4")
         ended = [done for part, at in zip(pieces, speeds, strict=True) for done in twin.push(part, at, scale)]
 
-        called = PUSHES[format_of(self._samples)]
+        called = PUSHES[format_of(self.samples)]
         request = call(
             called,
             monitor=monitor,
@@ -79,7 +81,7 @@ class Streams:
         measured = FRAME_PUSH if chunk == 1 and called == Call.PUSH else None
         exchange = expect_call(name, request, called, status, taken=len(taken), measured=measured)
         if ended:
-            return self._expected.completed(exchange, ended[0], 0, monitor)
+            return self.expected.completed(exchange, ended[0], 0, monitor)
         return with_verdict(exchange, PAINT)
 
 
@@ -92,6 +94,8 @@ def streaming_vectors(model: Model) -> Iterator[Exchange]:
     if model.speed:
         yield from _changing_speeds(streams, model.speed.low, model.speed.high, model.speed.drift)
     yield from _counts(streams)
+    if model.remembers:
+        yield from _averages(streams)
 
 
 def _chunkings(streams: Streams) -> Iterator[Exchange]:
@@ -143,21 +147,36 @@ def _changing_speeds(streams: Streams, low: float, high: float, drift: float) ->
         yield streams.push(f"a speed that {name}", range(window // 2, window), rpm=rpm)
 
 
+def as_counts(model: Model, kind: type[np.signedinteger]) -> tuple[np.ndarray, float]:
+    """Noise from an ADC, and its scale. Most 32-bit counts need rounding to become floats."""
+    noise, limits = plain_noise(model, seed=2).astype(np.float64) / usual_amplitude(model), np.iinfo(kind)
+    counts = (noise * (limits.max / 6)).clip(limits.min, limits.max).astype(kind)
+    counts[3], counts[5] = limits.min, limits.max
+    return counts, 6.1 * usual_amplitude(model) / limits.max
+
+
+def _averages(streams: Streams) -> Iterator[Exchange]:
+    """What outlives a window must be forgotten after each kind of broken one, on its own channel only."""
+    noise = plain_noise(streams.model, seed=5)
+    for name, value in {"sticks": 0.25, "gives NaN": np.nan}.items():
+        broken = noise.copy()
+        broken[len(noise) // 2 :, -1] = value
+        yield from (streams.load(broken), streams.push(f"a sensor that {name} amid an average"))
+        yield from (streams.load(noise), streams.push(f"the average after a sensor that {name}"))
+    for number in range(_AVERAGED_WINDOWS):
+        yield from (streams.load(np.roll(noise, 37 * number, axis=0)), streams.push("a long average"))
+
+
 def _counts(streams: Streams) -> Iterator[Exchange]:
-    noise = plain_noise(streams.model, seed=2).astype(np.float64) / usual_amplitude(streams.model)
     faster = 1.001 * usual_speed(streams.model)
     for kind in (np.int16, np.int32):
-        limits = np.iinfo(kind)
-        # Most 32-bit counts need rounding to become floats.
-        counts = (noise * (limits.max / 6)).clip(limits.min, limits.max).astype(kind)
-        counts[3], counts[5] = limits.min, limits.max
-        scale = 6.1 * usual_amplitude(streams.model) / limits.max
+        counts, scale = as_counts(streams.model, kind)
         yield streams.load(counts)
-        yield streams.push(f"{limits.dtype} counts", scale=scale)
-        yield streams.push(f"{limits.dtype} counts in random chunks", chunk=150, seed=3, scale=-scale)
-        yield streams.push(f"a few {limits.dtype} counts with a scale of NaN", range(5), scale=np.nan)
-        yield streams.push(f"{limits.dtype} counts after those", scale=scale)
+        yield streams.push(f"{counts.dtype} counts", scale=scale)
+        yield streams.push(f"{counts.dtype} counts in random chunks", chunk=150, seed=3, scale=-scale)
+        yield streams.push(f"a few {counts.dtype} counts with a scale of NaN", range(5), scale=np.nan)
+        yield streams.push(f"{counts.dtype} counts after those", scale=scale)
         yield streams.load(plain_noise(streams.model, seed=3))
-        yield streams.push(f"a few floats before {limits.dtype} counts", range(7))
+        yield streams.push(f"a few floats before {counts.dtype} counts", range(7))
         yield streams.load(counts)
-        yield streams.push(f"floats and then {limits.dtype} counts", chunk=3, scale=scale, rpm=faster)
+        yield streams.push(f"floats and then {counts.dtype} counts", chunk=3, scale=scale, rpm=faster)

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bearingwatch.codegen.verification.exchange import Exchange
+from bearingwatch.codegen.stepping import Stepping
+from bearingwatch.codegen.verification.exchange import Exchange, Field
 from bearingwatch.codegen.verification.expecting import Windows, expect_call
 from bearingwatch.codegen.verification.protocol import (
     Call,
     Command,
+    Pace,
     Setup,
     Status,
     call,
@@ -18,13 +20,16 @@ from bearingwatch.codegen.verification.protocol import (
 )
 from bearingwatch.common.arrays import Floats
 from bearingwatch.runtime.features.extraction import extract
-from bearingwatch.runtime.model.inference import diagnose_windows
+from bearingwatch.runtime.model.inference import Results, block_starts, diagnose_windows
 from bearingwatch.runtime.model.model import Model
-from bearingwatch.runtime.model.verdicts import Reason
+from bearingwatch.runtime.model.verdicts import Reason, is_invalid
 
-BLOCK = 64
-"""The frames in a push whose worst cost is reported: a usual size for an ADC's buffer."""
+BLOCK = Stepping.FEED_FRAMES
+"""The frames in a push or feed whose worst cost is reported: a usual size for an ADC's buffer."""
 BLOCK_PUSH = f"push of {BLOCK} frames"
+BLOCK_FEED = f"feed of {BLOCK} frames"
+
+_WITHOUT_FEATURES = np.arange(Reason.NONE + 1, Reason.NOT_FINITE + 1)
 
 
 class Signal(NamedTuple):
@@ -32,8 +37,10 @@ class Signal(NamedTuple):
     samples: Floats
     """(window, channels)."""
     rpm: float
-    thorough: bool = True
-    """Whether it is also pushed in blocks, and diagnosed in memory that holds rubbish."""
+    fed: bool = True
+    """Whether it is also fed and stepped, and diagnosed in memory that holds rubbish."""
+    pushed: bool = False
+    """Whether it is also pushed in blocks."""
 
 
 def window_vectors(model: Model, signals: Sequence[Signal]) -> Iterator[Exchange]:
@@ -41,31 +48,52 @@ def window_vectors(model: Model, signals: Sequence[Signal]) -> Iterator[Exchange
     speeds = np.array([signal.rpm for signal in signals], np.float32)
     samples = np.stack([signal.samples for signal in signals])
     results = diagnose_windows(model, samples, speeds, trace=True)
-    hidden = np.flatnonzero(np.isin(results.reasons, (Reason.FLAT, Reason.CLIPPED)))
-    features = extract(model.stages, samples[hidden], speeds[hidden], model.orders).features
-    hidden_features = dict(zip(hidden.tolist(), features, strict=True))
+    alone = _stages_alone(expected, signals, results)
+    whole = range(model.window)
 
-    for row, (name, window, rpm, thorough) in enumerate(signals):
+    for row, (name, window, rpm, fed, pushed) in enumerate(signals):
         load = load_samples(window)
-        if row in hidden_features:
+        if row in alone:
             # First, or a difference in these features would be blamed on the classifier that reads them.
-            request = load_samples(window.T) + command(Command.RUN_STAGES, float(rpm))
-            yield Exchange(
-                f"{name}, stages alone", request, expected.stages(results, row, hidden_features[row])
-            )
+            yield alone[row]
             load = load if model.channels > 1 else b""
-        spoil = command(Command.SPOIL, 0, Setup.ALL_ONES) if thorough else b""
+        spoil = command(Command.SPOIL, 0, Setup.ALL_ONES) if fed else b""
         request = load + spoil + call(Call.DIAGNOSE, rpm=rpm)
-        yield expected.completed(expect_call(name, request, Call.DIAGNOSE), results, row)
-        if thorough:
-            # Diagnosing leaves the state ready for pushes.
-            request = call(Call.PUSH, frames=range(model.window), chunk=BLOCK, rpm=rpm)
-            pushed = expect_call(
-                f"{name}, in blocks",
-                request,
-                Call.PUSH,
-                Status.READY,
-                taken=model.window,
-                measured=BLOCK_PUSH,
+        yield expected.completed(expect_call(name, request, Call.DIAGNOSE), results, row, forgets=True)
+        # Diagnosing leaves the state ready for more.
+        if fed:
+            request = call(Call.FEED, frames=whole, chunk=BLOCK, rpm=rpm, pace=Pace.STATED)
+            yield expected.stepped(f"{name}, fed and stepped", request, [(results, row)], BLOCK_FEED)
+        if pushed:
+            yield expect_call("starting a monitor", call(Call.INIT), Call.INIT)
+            request = call(Call.PUSH, frames=whole, chunk=BLOCK, rpm=rpm)
+            push = expect_call(
+                f"{name}, in blocks", request, Call.PUSH, Status.READY, taken=len(whole), measured=BLOCK_PUSH
             )
-            yield expected.completed(pushed, results, row)
+            yield expected.completed(push, results, row)
+
+
+def _stages_alone(expected: Windows, signals: Sequence[Signal], results: Results) -> dict[int, Exchange]:
+    """By row, for the windows whose features a sensor's fault hides."""
+    model = expected.model
+    reasons = np.stack([own.reasons for own in results.each])
+    rows = np.flatnonzero(is_invalid(reasons).any(axis=0) & ~np.isin(reasons, _WITHOUT_FEATURES).any(axis=0))
+    if not len(rows):
+        return {}
+    samples = np.stack([signal.samples for signal in signals])[rows]
+    speeds = np.array([signal.rpm for signal in signals], np.float32)[rows]
+    seen = extract(model.stages, samples, speeds, model.sensors, trace=True)
+    places = [(stage, channel) for stage in model.stages for channel in range(model.channels)]
+    exchanges = {}
+    for index, row in enumerate(rows.tolist()):
+        blocks = np.split(seen.features[index], block_starts(model)[1:-1])
+        fields = [
+            Field(
+                expected.place(stage.kind(), channel), "features", block, stage.names() * len(model.watched)
+            )
+            for (stage, channel), block in zip(places, blocks, strict=True)
+        ]
+        request = load_samples(samples[index].T) + command(Command.RUN_STAGES, speeds[index])
+        question, traces = expected.traces(seen.trace, index, classifier=False)
+        exchanges[row] = Exchange(f"{signals[row].name}, stages alone", request + question, fields + traces)
+    return exchanges

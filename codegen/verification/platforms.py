@@ -1,8 +1,8 @@
 """The places where the C runs, each keeping the score of its own answers."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -15,20 +15,25 @@ from bearingwatch.codegen.targets.tools import ToolError
 from bearingwatch.codegen.targets.tracing import count_instructions, trace_program
 from bearingwatch.codegen.verification.evidence import TargetEvidence
 from bearingwatch.codegen.verification.exchange import Comparison, Exchange, script_of
+from bearingwatch.codegen.verification.expecting import STEP
 from bearingwatch.codegen.verification.sizes import Sizes, compile_library, sizes_of
 from bearingwatch.codegen.verification.vectors.identity import SELF_TEST
-from bearingwatch.codegen.verification.vectors.windows import BLOCK_PUSH
+from bearingwatch.codegen.verification.vectors.windows import BLOCK_FEED, BLOCK_PUSH
 from bearingwatch.common.progress import SILENT, Progress
 
 # A run may take this long, and then as long again for each megabyte of its script.
 _PATIENCE_S = 60.0
 _TOO_MANY_TO_COUNT = 1 << 31
+# The calls that promise to fit a slice of a frame.
+_BOUNDED = re.compile(
+    r"feed\w* of \d+ frames|\w*step|pending|dropped|tacho\w*|history_(?!init|save|restore)\w+"
+)
 _SPARE_PAINT = 1024
 _BUFFER_BYTES = 1 << 16
 
 
 @dataclass(kw_only=True)
-class Bench:
+class Platform:
     description: str
     timeout: float | None = None
     comparison: Comparison = field(default_factory=Comparison)
@@ -48,8 +53,9 @@ class Bench:
         worst = {name: max(reading.worst_call for reading in readings[name]) for name in sorted(readings)}
         return {name: count for name, count in worst.items() if 0 < count < _TOO_MANY_TO_COUNT}
 
-    def evidence(self) -> TargetEvidence:
+    def evidence(self, budget: int | None) -> TargetEvidence:
         found, instructions = self.comparison, self.instructions()
+        bounded = {name: count for name, count in instructions.items() if _BOUNDED.fullmatch(name)}
         stacks = [reading.stack for readings in found.readings.values() for reading in readings]
         return TargetEvidence(
             description=self.description,
@@ -63,12 +69,15 @@ class Bench:
             measured_stack_bytes=max(stacks, default=0) or None,
             instructions_per_window=instructions.get("diagnose"),
             worst_call_instructions=instructions.get(BLOCK_PUSH),
+            worst_step_instructions=max(bounded.values(), default=None),
             instructions_by_call=instructions,
+            instruction_budget=budget,
+            over_budget={name: n for name, n in bounded.items() if budget is not None and n > budget},
         )
 
 
 @dataclass(kw_only=True)
-class CompiledBench(Bench):
+class CompiledPlatform(Platform):
     """The host or an emulator, running the folder's sources as compiled here."""
 
     generated: Generated
@@ -118,18 +127,21 @@ class CompiledBench(Bench):
         if self.toolchain.target.runner != "qemu-user" or self.program is None or self.error:
             return
         trace = trace_program(self.toolchain.target, self.program, script_of(exchanges))
-        counts = map(count_instructions, trace.regions)
-        overhead, sample = next(counts), Comparison()
-        sample.add(exchanges, trace.output)
-        for name, (reading,) in sample.readings.items():
-            self.traced[name] = max(islice(counts, reading.calls)) - overhead
+        overhead = count_instructions(trace.regions[0])
+        costs = {"diagnose": "diagnose", "push": BLOCK_PUSH, "feed": BLOCK_FEED, "step": STEP}
+        names = {f"{self.generated.prefix}_{function}": cost for function, cost in costs.items()}
+        for region in trace.regions:
+            if name := next((names[block.function] for block in region if block.function in names), None):
+                self.traced[name] = max(self.traced.get(name, 0), count_instructions(region) - overhead)
 
     def instructions(self) -> dict[str, int]:
         return self.traced or super().instructions()
 
-    def evidence(self) -> TargetEvidence:
+    def evidence(self, budget: int | None) -> TargetEvidence:
         toolchain, sizes = self.toolchain, self.sizes
-        found = msgspec.structs.replace(super().evidence(), compiler=toolchain.version, flags=toolchain.flags)
+        found = msgspec.structs.replace(
+            super().evidence(budget), compiler=toolchain.version, flags=toolchain.flags
+        )
         if sizes is None:
             return found
         found = msgspec.structs.replace(found, flash_bytes=sizes.flash, ram_bytes=sizes.ram)
@@ -141,7 +153,7 @@ class CompiledBench(Bench):
 
 
 @dataclass(kw_only=True)
-class BoardBench(Bench):
+class BoardPlatform(Platform):
     """A board that already runs the UART test firmware."""
 
     device: str
@@ -150,9 +162,9 @@ class BoardBench(Bench):
 
     def check(self, exchanges: Sequence[Exchange]) -> None:
         if not self.comparison.vectors:
-            # A board with another model would misread the script, so its identity is asked first, alone.
-            self._send(exchanges[:1], SILENT)
-            exchanges = exchanges[1:]
+            # A board with another model would misread the script, so the run stops after its identity.
+            self._send(exchanges[:2], SILENT)
+            exchanges = exchanges[2:]
             if self.comparison.first:
                 self.error = (
                     f"the board on {self.device} runs another model; flash this folder's test firmware"

@@ -1,0 +1,79 @@
+"""Frama-C's Eva finds no run-time error in any library, and does find planted ones."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from bearingwatch import generate, prove
+from bearingwatch.codegen.generated import open_generated
+from bearingwatch.codegen.targets.tools import ToolError
+
+from . import models
+
+RELEASED = sorted((Path(__file__).parents[1] / "tests" / "model" / "saved").glob("format-1-*.json"))
+PLANTED = """
+    static float planted[8];
+    float unwritten[2];
+
+    unwritten[0] = rpm;
+    for (uint32_t i = 0u; i <= 8u; i++) { planted[i] = unwritten[0]; }
+    planted[0] = (rpm > 0.0f) ? unwritten[1] : (float)(uint32_t)rpm;
+"""
+
+
+@pytest.fixture(autouse=True)
+def _frama_c(need):
+    need("frama-c")
+
+
+def assert_proven(proof):
+    assert proof.ok, proof.summary()
+    # A path that Eva gave up on would leave its functions unreached.
+    assert proof.functions_reached == proof.functions
+    assert proof.statements_reached > 0.97 * proof.statements
+
+
+def test_the_command_adds_its_proof_to_the_evidence(small, cli, tmp_path):
+    folder = shutil.copytree(small.folder, tmp_path / "with a space")
+    open_generated(folder).write_evidence({"ok": True})
+    finished = cli("prove", folder, "--json")
+    proof = json.loads(finished.stdout)
+
+    assert (finished.returncode, proof["alarms"]) == (0, [])
+    assert {"bw_diagnose", "bw_feed", "bw_step", "bw_history_restore", "bw_model_hash"} < set(proof["calls"])
+    assert json.loads((folder / "evidence.json").read_text()) == {"ok": True, "proof": proof}
+    generate(small.model, folder)
+    assert not list(folder.glob("*.edited-*")), "the evidence is still known as the generator's own"
+
+
+def test_planted_errors_are_reported(edited, cli):
+    def plant(text):
+        start = text.index("{\n", text.index("bw_status bw_diagnose("))
+        return f"{text[:start]}{{\nif (window == NULL) {{{PLANTED}}}\n{text[start + 2 :]}"
+
+    finished = cli("prove", edited("bw.c", plant))
+
+    assert finished.returncode == 1
+    for kind in ("index_bound: cannot show i < 8", "initialization", "float_to_int"):
+        assert f"in bw_diagnose, {kind}" in finished.stdout
+
+
+def test_a_function_without_a_body_is_no_proof(edited):
+    folder = edited("bw.c", lambda c: c.replace("bw_status bw_init(", "bw_status bw_other("))
+    with pytest.raises(ToolError, match="could not analyse all"):
+        prove(folder)
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("name", [name for name in models.LIBRARIES if name != "small"])
+def test_every_stage_and_a_machine(name, tmp_path):
+    make, optimize = models.LIBRARIES[name]
+    assert_proven(prove(generate(make(), tmp_path, optimize=optimize, prefix="fan").folder))
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.stem)
+def test_released_models(path, tmp_path):
+    assert_proven(prove(generate(path, tmp_path).folder))

@@ -1,39 +1,71 @@
 """Training and scoring with what only the code generator knows: sizes on the board, and compiled speed."""
 
 import os
-from typing import Any
 
 from bearingwatch.codegen.budget import MemoryBudget
 from bearingwatch.codegen.engine import diagnose_windows
 from bearingwatch.codegen.rendering import Optimize, require_optimize
+from bearingwatch.common.outputs import MODEL, require_replaceable
 from bearingwatch.common.progress import SILENT, Progress
-from bearingwatch.runtime.model.file import require_replaceable, save_model
+from bearingwatch.runtime.machine_file import MachineSource
+from bearingwatch.runtime.model.file import save_model
 from bearingwatch.runtime.model.model import Model
+from bearingwatch.trainer.recipes.loading import RecipeSource
 from bearingwatch.trainer.scoring import evaluation
 from bearingwatch.trainer.scoring.scores import Scores
 from bearingwatch.trainer.training import train as trainer
-from bearingwatch.trainer.training.preparation import Labelled
+from bearingwatch.trainer.training.reading import Labelled
 
 
 def train(
-    manifest: Labelled,
+    manifest: Labelled | None = None,
     output: str | os.PathLike[str] | None = None,
     *,
+    machine: MachineSource | None = None,
+    recipe: RecipeSource | None = None,
+    window: int | None = None,
+    sample_rate: float | None = None,
+    seed: int = 0,
+    jobs: int = 1,
     max_ram: int | None = None,
     max_flash: int | None = None,
     optimize: Optimize = "speed",
-    **options: Any,
+    progress: Progress = SILENT,
 ) -> trainer.Training:
-    """Trains on a manifest, and saves the model to `output` if that is given.
+    """Trains a model, and scores its method on bearings that were held out.
 
-    The options are `recipe`, `window`, `sample_rate`, `seed`, `jobs` and `progress`. With a budget,
-    the search keeps to networks whose C, generated with `optimize`, fits it on the Cortex-M4.
+    Args:
+        manifest: A manifest's path, or `Recording`s at one rate, each with samples of (frames, channels).
+        output: Where to save the model.
+        machine: A machine file or `Machine`, whose every bearing the model then watches. With no manifest,
+            it is trained on a simulation of that machine.
+        recipe: A built-in name, a TOML file or a `Recipe`. By default `envelope` where speed and fault orders
+            are known, and otherwise `spectrum`.
+        window: Frames for each verdict. By default the recipe chooses.
+        sample_rate: The model's, in Hz. By default the lowest of the recordings'.
+        seed: The same recordings, recipe and seed give the same model.
+        jobs: Worker processes, or -1 for one on each core. It does not change the result.
+        max_ram, max_flash: Bytes on a Cortex-M4 that the C, generated with `optimize`, must fit.
+        progress: Receives notes and steps.
+
+    Example:
+        `model = bearingwatch.train("manifest.csv", "model.json").model`
     """
     require_optimize(optimize)
     if output is not None:
-        require_replaceable(output)
+        require_replaceable(output, MODEL)
     budget = MemoryBudget(max_ram, max_flash, optimize)
-    training = trainer.train(manifest, budget=budget or None, **options)
+    training = trainer.train(
+        manifest,
+        machine=machine,
+        recipe=recipe,
+        window=window,
+        sample_rate=sample_rate,
+        seed=seed,
+        jobs=jobs,
+        budget=budget or None,
+        progress=progress,
+    )
     budget.require_fits(training.model)
     if output is not None:
         save_model(training.model, output)
@@ -43,5 +75,11 @@ def train(
 def evaluate(
     model: Model | str | os.PathLike[str], manifest: str | os.PathLike[str], *, progress: Progress = SILENT
 ) -> Scores:
-    """Scores every whole window of every recording in a manifest, each with its own row's fault orders."""
+    """Scores every whole window of every recording in a manifest, each with its own row's fault orders.
+
+    For a machine's model, a row has one sensor or all of them, and each bearing that it labels is scored.
+
+    Example:
+        `bearingwatch.evaluate("model.json", "other.csv").confusion["outer"]["healthy"]`
+    """
     return evaluation.evaluate(model, manifest, progress=progress, diagnose=diagnose_windows)

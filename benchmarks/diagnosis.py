@@ -19,7 +19,7 @@ from bearingwatch.trainer.scoring.evaluation import score_recordings
 from bearingwatch.trainer.scoring.scores import Scores
 from bearingwatch.trainer.scoring.text import markdown
 from bearingwatch.trainer.simulation.fleet import Fleet
-from bearingwatch.trainer.training.crossval import crossval
+from bearingwatch.trainer.training.comparison import crossval
 from bearingwatch.trainer.training.train import train
 from benchmarks import textbook
 

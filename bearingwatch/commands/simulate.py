@@ -20,8 +20,20 @@ def simulate(
     duration: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="Of each recording, and so the longest window.")
     ] = None,
-    bearings: Annotated[int | None, typer.Option(help="How many to simulate. Default 1000.")] = None,
+    bearings: Annotated[
+        int | None, typer.Option(help="How many recordings. Default 1000, or 80 of a machine.")
+    ] = None,
     run_up: Annotated[bool, typer.Option("--run-up", help="Accelerate, and write a speed channel.")] = False,
+    pulses_per_turn: Annotated[
+        float | None, typer.Option(metavar="X", help="Give the speed only as a tachometer's pulse times.")
+    ] = None,
+    machine: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write hourly snapshots of this machine's life instead."),
+    ] = None,
+    grow: Annotated[
+        str | None, typer.Option(metavar="FAULT", help="What its first bearing gets halfway. Default outer.")
+    ] = None,
     healthy: Annotated[
         Path | None, typer.Option(metavar="MANIFEST", help="Plant the faults in these healthy recordings.")
     ] = None,
@@ -39,7 +51,10 @@ def simulate(
         duration=duration,
         bearings=bearings,
         run_up=run_up,
+        pulses_per_turn=pulses_per_turn,
         healthy=healthy,
+        machine=machine,
+        grow=grow,
         seed=seed,
         progress=ConsoleProgress(),
     )

@@ -9,8 +9,15 @@ from bearingwatch import options
 
 
 def train(
-    manifest: options.ManifestArgument,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
+    manifest: Annotated[
+        Path | None,
+        typer.Argument(help="A CSV with one row for each labelled recording.", show_default=False),
+    ] = None,
+    machine: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A machine file. With no manifest, trains on simulation."),
+    ] = None,
     recipe: options.RecipeOption = None,
     window: options.WindowOption = None,
     sample_rate: options.ModelRateOption = None,
@@ -27,6 +34,7 @@ def train(
     training = bearingwatch.train(
         manifest,
         output,
+        machine=machine,
         recipe=recipe,
         window=window,
         sample_rate=sample_rate,

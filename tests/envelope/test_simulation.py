@@ -9,11 +9,11 @@ from bearingwatch.common.errors import InputError
 from bearingwatch.runtime.orders import Orders
 from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.simulation import plant_faults
-from bearingwatch.trainer.simulation.faults import defect_force
+from bearingwatch.trainer.simulation.faults import draw_defect
 from bearingwatch.trainer.simulation.fleet import DEFAULT_ORDERS, Fleet
-from bearingwatch.trainer.simulation.shaft import Shaft
+from bearingwatch.trainer.simulation.rotation import Rotation
 
-SMALL = {"bearings": 10, "duration": 0.2}
+SMALL = {"bearings": 12, "duration": 0.2}
 
 
 def test_geometry_gives_the_published_orders_of_a_6205():
@@ -24,15 +24,22 @@ def test_geometry_gives_the_published_orders_of_a_6205():
 
 @pytest.mark.parametrize(("fault", "order"), [("outer", 3.5848), ("inner", 5.4152), ("ball", 4.7135)])
 def test_impacts_follow_the_shaft_through_a_run_up(fault, order):
-    shaft = Shaft.at(np.linspace(1200, 2400, 24000), 24000, 12000)
+    shaft = Rotation.at(np.linspace(1200, 2400, 24000), 24000, 12000)
     total = 0
     for seed in range(30):
-        energy = defect_force(fault, DEFAULT_ORDERS, shaft, np.random.default_rng(seed)) ** 2
+        energy = draw_defect(fault, DEFAULT_ORDERS, shaft, np.random.default_rng(seed)).force ** 2
         by_angle, _ = np.histogram(shaft.turns, 59 * 32, (0, 59), weights=np.sqrt(energy))
         orders, power = signal.periodogram(by_angle, 32)
         total = total + power / power.sum()
     searched = (orders > 2.5) & (orders < 6.5)
     assert orders[searched][total[searched].argmax()] == pytest.approx(order, rel=0.015)
+
+
+def test_every_machine_has_bands_of_unequal_level_as_real_ones_do():
+    for recording in Fleet(bearings=120, duration=1).recordings():
+        levels = 10 * np.log10(signal.welch(recording.samples[:, 0], nperseg=512)[1])
+        medians = [np.median(levels[start : start + 32]) for start in np.linspace(8, 198, 12, dtype=int)]
+        assert np.ptp(medians) > 4.4
 
 
 def test_a_seed_fixes_the_files_and_they_load_as_written(tmp_path):
@@ -47,8 +54,8 @@ def test_a_seed_fixes_the_files_and_they_load_as_written(tmp_path):
         np.testing.assert_array_equal(loaded.samples, repeated.samples)
         assert not np.array_equal(loaded.samples, different.samples)
         assert (loaded.rpm, loaded.orders, loaded.cells["source"]) == (made.rpm, DEFAULT_ORDERS, "synthetic")
-    assert len({one.bearing for one in first}) == 10
-    assert {one.label for one in first} == {"healthy", "inner", "outer", "ball"}
+    assert len({one.bearing for one in first}) == 12
+    assert {one.label for one in first} == {"healthy", "inner", "outer", "ball", "cage"}
     assert {one.rpm for one in first} == {1500, 2100}
 
 
@@ -94,7 +101,7 @@ def test_faults_are_planted_in_the_healthy_rows_of_a_manifest(tmp_path):
     hosts = bearingwatch.simulate(tmp_path / "hosts", sample_rate=4000, **SMALL)
     planted = bearingwatch.load_recordings(bearingwatch.simulate(tmp_path / "planted", healthy=hosts))
     healthy = {one.bearing: one for one in bearingwatch.load_recordings(hosts) if one.label == "healthy"}
-    assert {one.label for one in planted} == {"healthy", "inner", "outer", "ball"}
+    assert {one.label for one in planted} == {"healthy", "inner", "outer", "ball", "cage"}
     for one in planted:
         host = healthy[one.bearing]
         assert (one.sample_rate, one.rpm, one.orders) == (4000, host.rpm, host.orders)
@@ -108,8 +115,8 @@ def test_planting_bears_dead_channels_gaps_and_a_standing_shaft():
     rpm[5] = np.nan
     host = Recording(samples, 2000, "good", "test", rpm=rpm, orders=DEFAULT_ORDERS)
     copies = plant_faults([host])
-    assert {one.label for one in copies} == {"good", "inner", "outer", "ball"}
-    assert len(copies) <= 20
+    assert {one.label for one in copies} == {"good", "inner", "outer", "ball", "cage"}
+    assert len(copies) <= 25
     for one in copies:
         assert (one.samples[:, 1] == 1).all()
         assert np.isnan(one.samples).sum() == 1

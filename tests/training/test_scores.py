@@ -7,7 +7,7 @@ from sklearn import metrics
 
 import bearingwatch
 from bearingwatch.trainer.scoring.evaluation import score_recordings
-from bearingwatch.trainer.scoring.scores import Scores
+from bearingwatch.trainer.scoring.scores import Outcome, Scores
 
 
 def test_figures_agree_with_scikit_learn():
@@ -27,7 +27,8 @@ def test_figures_agree_with_scikit_learn():
 @pytest.mark.parametrize("alarms", [0, 3])
 def test_false_alarms_come_with_their_time_and_bound(alarms):
     verdicts = ["outer"] * alarms + ["unknown"] * 2 + ["healthy"] * (98 - alarms)
-    found = Scores.count([*(("healthy", one) for one in verdicts), ("inner", "outer")], 0.5, "").false_alarms
+    outcomes = [Outcome("healthy", verdict, str(bearing)) for bearing, verdict in enumerate(verdicts)]
+    found = Scores.count([*outcomes, ("inner", "outer")], 0.5, "").false_alarms
     assert (found.count, found.undiagnosed, found.healthy_seconds) == (alarms, 2, 50)
     assert binom.cdf(alarms, 100, found.upper_bound) == pytest.approx(0.05)
 

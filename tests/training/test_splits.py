@@ -3,9 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bearingwatch.runtime.features.stages.statistics import Statistics
-from bearingwatch.trainer.training.corpus import Corpus, Entry
+from bearingwatch.trainer.training.corpus import Corpus, Entry, Windows
 from bearingwatch.trainer.training.splits import split
-from bearingwatch.trainer.training.windows import Windows
 
 WINDOW = 16
 ROWS = st.lists(

@@ -59,11 +59,11 @@ def test_held_out_data_changes_nothing_in_the_model(scored, fleet, quick):
     assert first == second
 
 
-def test_refitting_is_said_and_keeps_the_figure(scored, fleet, quick):
+def test_refitting_is_said_and_scores_every_bearing(scored, fleet, quick):
     refitted = bearingwatch.train(fleet, recipe=quick())
     assert "refitted on everything" in refitted.summary()
     assert "refitted" not in scored.summary()
-    assert refitted.held_out.confusion == scored.held_out.confusion
+    assert refitted.held_out.windows == 4 * scored.held_out.windows
     assert "trained on 12 of these" in score_recordings(refitted.model, fleet).notes[0]
 
 
@@ -153,7 +153,7 @@ def test_healthy_recordings_alone_get_planted_faults(tone, quick):
         dataclasses.replace(tone("healthy", n, 1024, f"b{n}"), rpm=6000.0, orders=orders) for n in range(4)
     ]
     training = bearingwatch.train(hosts, recipe=quick(holdout={"refit": False}))
-    assert set(training.model.labels) == {"healthy", "inner", "outer", "ball"}
+    assert set(training.model.labels) == {"healthy", "fault"}
     assert any("planted" in note for note in training.notes)
     assert training.model.origin["synthetic"] and "synthetic" in training.summary()
     copies = held_out_of(training, training.recordings)
@@ -166,7 +166,6 @@ def test_healthy_recordings_alone_get_planted_faults(tone, quick):
     ("labels", "options", "message"),
     [
         (["inner", "inner"], {}, "row inner-0: every row has this one label"),
-        (["healthy", "healthy"], {}, "row healthy-0: .* planted.* speed"),
         (["healthy", "unknown"], {}, "row unknown-1: 'unknown' is the verdict"),
         (["healthy", "inner"], {"window": 5000}, "row healthy-0: .* shorter than the window of 5000"),
         (["healthy", "inner"], {"window": 0}, "the window is 0"),

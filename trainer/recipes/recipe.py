@@ -1,6 +1,7 @@
 """What a recipe file may say."""
 
 from collections.abc import Sequence
+from statistics import median
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -65,7 +66,11 @@ class Unknown(Settings, frozen=True, kw_only=True):
     floor: NotNegative = 0.35
     """But it is at least this much for each feature, in squared standard deviations."""
     loudness_margin: NotNegative = 20.0
-    """Decibels above the loudest healthy training window beyond which `healthy` becomes `unknown`."""
+    """Decibels beyond the loudest or quietest real healthy window at which `healthy` becomes `unknown`."""
+    least_line: NotNegative = 9.0
+    """A fault is named only if its own line is this many dB high. Noise is, in one window of a thousand."""
+    burst_quantile: Share = 0.9
+    """A window is not `healthy` if it has stronger bursts than this share of the simulated sound machines."""
 
 
 class Recipe(Settings, frozen=True, kw_only=True):
@@ -73,6 +78,8 @@ class Recipe(Settings, frozen=True, kw_only=True):
     window: Annotated[int, Meta(ge=MIN_WINDOW, le=MAX_WINDOW)] | None = None
     min_windows: Count = 200
     """A label with fewer windows than this is also trained on overlapping ones."""
+    plant: bool = True
+    """Whether simulated faults are added beside recorded ones. With none recorded, they always are."""
     speed_margin: Annotated[float, Meta(ge=0, le=10)] = 0.15
     stages: Annotated[tuple[dict[str, Any], ...], Meta(min_length=1)]
     scaling: ScalingMethod = "standard"
@@ -96,7 +103,11 @@ class Recipe(Settings, frozen=True, kw_only=True):
 
     def choose_window(self, recordings: Sequence[Recording]) -> int:
         suggested = (stage.suggest_window(settings, recordings) for stage, settings in self._stage_settings())
-        return self.window or max(suggested)
+        if self.window:
+            return self.window
+        ideal, lengths = max(suggested), [len(recording.samples) for recording in recordings]
+        # One stray fragment is reported as too short, instead of spoiling the window for all.
+        return min(ideal, max(min(lengths), min(ideal, int(median(lengths))) // 4))
 
     def design_stages(self, recordings: Sequence[Recording], window: int) -> tuple[Stage, ...]:
         return tuple(stage.design(settings, recordings, window) for stage, settings in self._stage_settings())

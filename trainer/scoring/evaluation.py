@@ -1,20 +1,26 @@
 """Scores a finished model on a manifest."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+
+import msgspec
 
 from bearingwatch.common.arrays import Floats
 from bearingwatch.common.errors import InputError
 from bearingwatch.common.progress import SILENT, Progress
+from bearingwatch.runtime.machine import Bearing
 from bearingwatch.runtime.model.file import as_model
 from bearingwatch.runtime.model.inference import Results, diagnose_windows
 from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.verdicts import is_healthy
 from bearingwatch.runtime.orders import Orders
 from bearingwatch.runtime.recording import Recording
+from bearingwatch.trainer.recordings.batches import batches, require_speed, require_window
 from bearingwatch.trainer.recordings.loading import load_recordings
-from bearingwatch.trainer.scoring.provenance import fingerprint, synthetic_note
-from bearingwatch.trainer.scoring.scores import Scores, in_label_order
-from bearingwatch.trainer.training.batches import batches, require_speed, require_window
+from bearingwatch.trainer.recordings.placing import by_bearing
+from bearingwatch.trainer.scoring.provenance import fingerprint, second_fault, synthetic_note
+from bearingwatch.trainer.scoring.scores import Outcome, Scores, in_label_order
 
 Diagnose = Callable[[Model, Floats, Floats, Orders | None], Results]
 """`diagnose_windows`, or a compiled equal of it."""
@@ -43,20 +49,49 @@ def score_recordings(
     diagnose: Diagnose = diagnose_windows,
 ) -> Scores:
     """As `evaluate`, for recordings at the model's rate and in its unit."""
-    _require_usable(model, recordings)
+    outcomes: list[Outcome] = []
+    for one_model, its_recordings in _by_model(model, recordings):
+        _require_usable(one_model, its_recordings)
+        outcomes += _outcomes(one_model, its_recordings, diagnose, progress)
+    notes = _notes(model, recordings, [outcome.label for outcome in outcomes])
+    return Scores.count(
+        outcomes, model.window / model.sample_rate, f"all {len(recordings)} recordings", notes
+    )
+
+
+def _by_model(model: Model, recordings: Sequence[Recording]) -> Iterator[tuple[Model, Sequence[Recording]]]:
+    """A machine's bearings get their verdicts apart, so each is scored as a machine with that one alone."""
+    if model.machine is None:
+        yield model, recordings
+        return
+    alike = defaultdict(list)
+    for recording in recordings:
+        for bearing, own in by_bearing(model.machine, recording):
+            alike[Bearing("scored", 0, bearing.orders, bearing.ratio)].append(own)
+    for bearing, own_recordings in alike.items():
+        alone = msgspec.structs.replace(model.machine, bearings=(bearing,), channels=("",))
+        yield msgspec.structs.replace(model, machine=alone, channels=1), own_recordings
+
+
+def _outcomes(
+    model: Model, recordings: Sequence[Recording], diagnose: Diagnose, progress: Progress
+) -> Iterator[Outcome]:
     known = {label.casefold(): label for label in model.labels}
-    labels = [
-        item.label if item.label in model.labels else known.get(item.label.casefold(), item.label)
-        for item in recordings
-    ]
-    pairs: list[tuple[str, str]] = []
-    work = batches(recordings, model.window, by_orders=model.speed is not None)
+    sound = [label for label in model.labels if is_healthy(label)]
+
+    def spelt(label: str) -> str:
+        """As the model has it."""
+        if label in model.labels:
+            return label
+        return sound[0] if sound and is_healthy(label) else known.get(label.casefold(), label)
+
+    work = batches(recordings, model.window, by_orders=model.speed is not None and model.machine is None)
     for done, batch in enumerate(work, start=1):
         verdicts = diagnose(model, batch.windows(), batch.speeds(), batch.orders).verdicts
-        pairs += zip([labels[n] for n in batch.numbers], [model.verdicts[v] for v in verdicts], strict=True)
+        for number, verdict in zip(batch.numbers, verdicts, strict=True):
+            row = recordings[number]
+            yield Outcome.of(spelt(row.label), second_fault(row), model.verdicts[verdict], row.bearing)
         progress.step("Scoring", done, len(work))
-    split = f"all {len(recordings)} recordings"
-    return Scores.count(pairs, model.window / model.sample_rate, split, _notes(model, recordings, labels))
 
 
 def _require_usable(model: Model, recordings: Sequence[Recording]) -> None:
@@ -65,7 +100,7 @@ def _require_usable(model: Model, recordings: Sequence[Recording]) -> None:
             raise InputError(f"{recording.source}: the model takes {model.channels} channels, not {channels}")
     require_window(recordings, model.window)
     if model.speed:
-        require_speed(recordings, "the model", orders=model.orders is None)
+        require_speed(recordings, "the model", orders=model.orders is None and model.machine is None)
 
 
 def _notes(model: Model, recordings: Sequence[Recording], labels: Sequence[str]) -> Iterator[str]:

@@ -7,13 +7,22 @@ import numpy as np
 
 from bearingwatch.runtime.recording import Recording
 
+SYNTHETIC = "synthetic"
+"""In a manifest's `source` column."""
+SECOND_FAULT = "second_fault"
+"""The manifest column that names another fault in the same bearing."""
+
 
 def fingerprint(recording: Recording) -> str:
     return hashlib.sha256(np.ascontiguousarray(recording.samples).data).hexdigest()[:10]
 
 
 def is_synthetic(recording: Recording) -> bool:
-    return recording.cells.get("source", "").casefold() == "synthetic"
+    return recording.cells.get("source", "").casefold() == SYNTHETIC
+
+
+def second_fault(recording: Recording) -> str | None:
+    return recording.cells.get(SECOND_FAULT) or None
 
 
 def synthetic_note(recordings: Sequence[Recording]) -> Iterator[str]:

@@ -2,11 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from statistics import fmean
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from bearingwatch.runtime.model.verdicts import NO_DIAGNOSIS, is_healthy
+from bearingwatch.runtime.orders import FAULTS
 from bearingwatch.trainer.recordings.manifest import STANDARD_LABELS
 
 CONFIDENCE = 0.95
@@ -14,10 +15,27 @@ CONFIDENCE = 0.95
 
 def in_label_order(labels: Iterable[str]) -> tuple[str, ...]:
     """Each once: the standard labels, the others by name, and last the verdicts that are no diagnosis."""
-    rank = {label: number for number, label in enumerate(STANDARD_LABELS)}
+    rank = {label: number for number, label in enumerate(dict.fromkeys([*STANDARD_LABELS, *FAULTS]))}
     return tuple(
         sorted(set(labels), key=lambda name: (name in NO_DIAGNOSIS, rank.get(name, len(rank)), name))
     )
+
+
+class Outcome(NamedTuple):
+    """Of one window."""
+
+    label: str
+    verdict: str
+    bearing: str | None = None
+
+    @classmethod
+    def of(cls, label: str, second_fault: str | None, verdict: str, bearing: str | None) -> Self:
+        """A bearing with two faults may be given the name of either."""
+        return cls(verdict if verdict == second_fault else label, verdict, bearing)
+
+
+def _is_alarm(verdict: str) -> bool:
+    return verdict not in NO_DIAGNOSIS and not is_healthy(verdict)
 
 
 @dataclass(frozen=True)
@@ -28,8 +46,10 @@ class FalseAlarms:
     healthy_windows: int
     healthy_seconds: float
     rate: float
+    bearings: int
+    """The independent cases, since one bearing's windows are all alike. Unnamed bearings count as one."""
     upper_bound: float
-    """Clopper and Pearson's one-sided bound on the rate. It takes the windows to be independent."""
+    """Clopper and Pearson's one-sided bound on the mean rate of such bearings."""
     confidence: float
     undiagnosed: int
     """Healthy windows that were `unknown` or `invalid`."""
@@ -44,18 +64,27 @@ class Scores:
     """What was scored, such as "held-out bearings"."""
     notes: tuple[str, ...] = ()
     """What a reader must know to weigh the figures."""
+    alarm_rates: dict[str, float] = field(default_factory=dict)
+    """For each sound bearing, the share of its windows that were called faulty."""
 
     @classmethod
     def count(
-        cls, pairs: Iterable[tuple[str, str]], window_seconds: float, split: str, notes: Iterable[str] = ()
+        cls,
+        outcomes: Iterable[Outcome | tuple[str, str]],
+        window_seconds: float,
+        split: str,
+        notes: Iterable[str] = (),
     ) -> Self:
-        """From each window's true label and verdict."""
         rows: dict[str, Counter[str]] = defaultdict(Counter)
-        for label, verdict in pairs:
+        alarms = defaultdict(list)
+        for label, verdict, bearing in (Outcome(*one) for one in outcomes):
             rows[label][verdict] += 1
+            if is_healthy(label):
+                alarms[(bearing or "").casefold()].append(_is_alarm(verdict))
         verdicts = in_label_order([*rows, *(verdict for row in rows.values() for verdict in row)])
         confusion = {label: {name: rows[label][name] for name in verdicts} for label in in_label_order(rows)}
-        return cls(confusion, window_seconds, split, tuple(notes))
+        rates = {bearing: fmean(raised) for bearing, raised in alarms.items()}
+        return cls(confusion, window_seconds, split, tuple(notes), rates)
 
     @property
     def verdicts(self) -> list[str]:
@@ -103,10 +132,16 @@ class Scores:
         if not (windows := sum(count for _, count in cells)):
             return None
         undiagnosed = sum(count for verdict, count in cells if verdict in NO_DIAGNOSIS)
-        alarms = sum(count for verdict, count in cells if not is_healthy(verdict)) - undiagnosed
-        bound = float(betaincinv(alarms + 1, windows - alarms, CONFIDENCE)) if alarms < windows else 1.0
+        alarms = sum(count for verdict, count in cells if _is_alarm(verdict))
+        # A bearing's rate lies between 0 and 1, and varies most if it is always one or the other. So the
+        # bound for that many all-or-nothing trials serves, with each bearing failing by its own share.
+        bearings = len(self.alarm_rates)
+        failed = max(sum(self.alarm_rates.values()), bearings * alarms / windows)
+        bound = float(betaincinv(failed + 1, bearings - failed, CONFIDENCE)) if failed < bearings else 1.0
         seconds = windows * self.window_seconds
-        return FalseAlarms(alarms, windows, seconds, alarms / windows, bound, CONFIDENCE, undiagnosed)
+        return FalseAlarms(
+            alarms, windows, seconds, alarms / windows, bearings, bound, CONFIDENCE, undiagnosed
+        )
 
     def to_json(self) -> dict[str, Any]:
         false_alarms = self.false_alarms

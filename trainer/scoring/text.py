@@ -3,17 +3,8 @@
 import json
 from collections.abc import Sequence
 
+from bearingwatch.common.tables import table as table
 from bearingwatch.trainer.scoring.scores import FalseAlarms, Scores
-
-
-def table(rows: Sequence[Sequence[object]]) -> str:
-    """Aligned columns: the first to the left, the others to the right."""
-    cells = [[str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join(
-        "  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:])]).rstrip()
-        for first, *others in cells
-    )
 
 
 def markdown(rows: Sequence[Sequence[object]]) -> str:
@@ -36,10 +27,11 @@ def confusion_rows(scores: Scores) -> list[list[object]]:
 
 def describe_false_alarms(alarms: FalseAlarms) -> str:
     undiagnosed = f" {alarms.undiagnosed} had no diagnosis." if alarms.undiagnosed else ""
+    bearings = f"{alarms.bearings} bearing{'s' if alarms.bearings > 1 else ''}"
     return (
         f"False alarms: {alarms.count} of {alarms.healthy_windows} healthy windows ({alarms.rate:.1%}) in "
-        f"{alarms.healthy_seconds:.1f} s; at most {alarms.upper_bound:.1%} with {alarms.confidence:.0%} "
-        f"confidence, if windows are independent.{undiagnosed}"
+        f"{alarms.healthy_seconds:.1f} s. From {bearings}, the rate on others is at most "
+        f"{alarms.upper_bound:.1%} with {alarms.confidence:.0%} confidence.{undiagnosed}"
     )
 
 

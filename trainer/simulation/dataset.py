@@ -2,23 +2,31 @@
 
 import dataclasses
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
+from bearingwatch.common.arrays import Doubles
 from bearingwatch.common.errors import InputError
 from bearingwatch.common.limits import require_range
 from bearingwatch.common.output_folder import OutputFolder
 from bearingwatch.common.progress import SILENT, Progress
-from bearingwatch.runtime.orders import Orders
+from bearingwatch.runtime.machine import Machine
+from bearingwatch.runtime.machine_file import MachineSource, load_machine
+from bearingwatch.runtime.model.verdicts import is_healthy
+from bearingwatch.runtime.orders import FAULTS, Orders
 from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.recordings.loading import load_recordings
 from bearingwatch.trainer.recordings.manifest import write_manifest
-from bearingwatch.trainer.simulation.fleet import Fleet
-from bearingwatch.trainer.simulation.planting import HEALTHY, plant_faults
+from bearingwatch.trainer.scoring.provenance import SECOND_FAULT, second_fault
+from bearingwatch.trainer.simulation.condition import HEALTHY
+from bearingwatch.trainer.simulation.fleet import Fleet, typical_rpm, usual_seconds
+from bearingwatch.trainer.simulation.life import DEFAULT_SNAPSHOTS, life
+from bearingwatch.trainer.simulation.planting import plant_faults
+from bearingwatch.trainer.simulation.rotation import Rotation
 
 MANIFEST = "manifest.csv"
 
@@ -32,37 +40,74 @@ def simulate(
     duration: float | None = None,
     bearings: int | None = None,
     run_up: bool = False,
+    pulses_per_turn: float | None = None,
     healthy: str | os.PathLike[str] | None = None,
+    machine: MachineSource | None = None,
+    grow: str | None = None,
     seed: int = 0,
     progress: Progress = SILENT,
 ) -> Path:
-    """Write synthetic recordings of sound and damaged bearings, and return the path of their manifest.
+    """Writes synthetic recordings of sound and damaged bearings, and returns the path of their manifest.
 
-    With `healthy`, a manifest, the faults are planted in its healthy recordings instead.
+    Args:
+        output_dir: Gets one `.npz` file for each recording, and `manifest.csv`.
+        orders, rpm, sample_rate: The bearing, its lowest and highest speed, and the rate in Hz. By default a
+            6205 from 1500 to 2100 rpm at 12 kHz.
+        duration: Seconds of each recording.
+        bearings: How many recordings, each of another bearing in another machine.
+        run_up: Whether each machine accelerates, and has a speed channel.
+        pulses_per_turn: Gives the speed only as a tachometer's pulse times.
+        healthy: A manifest. The faults are planted in its healthy recordings instead.
+        machine: A machine file. Hourly snapshots of that machine's life are written instead.
+        grow: The fault that its first bearing gets halfway. By default `outer`.
+        seed: The same seed gives the same samples.
+
+    Example:
+        `bearingwatch.train(bearingwatch.simulate("sim", rpm=(900, 1200)))`
     """
     require_range("the seed", seed, 0, 2**63)
+    if pulses_per_turn is not None:
+        require_range("the pulses in a turn", pulses_per_turn, 0.01, 4096)
+    of_bearing = _given(orders=orders, sample_rate=sample_rate)
     of_fleet = _given(rpm=rpm, duration=duration, bearings=bearings, run_up=run_up or None)
     output = OutputFolder(Path(output_dir), ".simulated", progress)
     output.require_free([MANIFEST])
     recordings: Iterable[Recording]
-    if healthy is None:
-        fleet = Fleet(**of_fleet, **_given(orders=orders, sample_rate=sample_rate))
-        recordings, count = fleet.recordings(seed), fleet.bearings
-        if orders is None:
-            progress.note("No fault orders were given, so the bearing is a 6205.")
-    elif of_fleet:
-        raise InputError(f"{' and '.join(of_fleet)} cannot be set when faults are planted in {healthy}")
-    else:
+    names: Sequence[str] = ()
+    if machine is not None:
+        _refuse(of_bearing | _given(rpm=rpm, run_up=run_up or None, healthy=healthy), "for a machine file")
+        watched, count = load_machine(machine), DEFAULT_SNAPSHOTS if bearings is None else bearings
+        seconds = duration or watched.snapshot or usual_seconds(_slowest(watched))
+        recordings, names = life(watched, grow or FAULTS[0], seconds, count, seed), watched.channels
+    elif grow is not None:
+        raise InputError("a fault grows in one machine, so give a machine file too")
+    elif healthy is not None:
+        _refuse(of_fleet, f"when faults are planted in {healthy}")
         hosts = _hosts(Path(healthy), orders, sample_rate, progress)
         recordings = hosts + plant_faults(hosts, seed)
         count = len(recordings)
+    else:
+        fleet = Fleet(**of_fleet, **of_bearing, tachometer=pulses_per_turn is not None)
+        recordings, count = fleet.recordings(seed), fleet.bearings
+        if orders is None:
+            progress.note("No fault orders were given, so the bearing is a 6205.")
     with output.replacing() as scratch:
         rows = []
         for number, recording in enumerate(recordings, 1):
-            rows.append(_save(recording, scratch / f"{number:04d}-{recording.label}.npz"))
+            path = scratch / f"{number:0{max(len(str(count)), 4)}d}-{recording.label}.npz"
+            rows.append(_save(recording, path, names, pulses_per_turn))
             progress.step("Simulating", number, count)
         write_manifest(scratch / MANIFEST, rows)
     return Path(output_dir) / MANIFEST
+
+
+def _refuse(settings: dict[str, Any], case: str) -> None:
+    if settings:
+        raise InputError(f"{' and '.join(settings)} cannot be set {case}")
+
+
+def _slowest(machine: Machine) -> float:
+    return (machine.rpm or typical_rpm(machine.sample_rate))[0] * min(one.ratio for one in machine.bearings)
 
 
 def _given(**settings: Any) -> dict[str, Any]:
@@ -77,7 +122,7 @@ def _hosts(
     hosts = [
         dataclasses.replace(host, orders=orders or host.orders, bearing=host.bearing or f"recording-{number}")
         for number, host in enumerate(recordings, 1)
-        if host.label == HEALTHY
+        if is_healthy(host.label)
     ]
     if not hosts:
         raise InputError(f"{manifest} has no row labelled {HEALTHY} to plant faults in")
@@ -86,20 +131,38 @@ def _hosts(
     return hosts
 
 
-def _save(recording: Recording, path: Path) -> dict[str, object]:
-    """Write one recording and return its manifest row."""
-    assert recording.orders is not None
-    channels = {f"acceleration{number}": channel for number, channel in enumerate(recording.samples.T, 1)}
-    speed = {"speed": recording.rpm} if isinstance(recording.rpm, np.ndarray) else {}
-    np.savez(path, allow_pickle=False, **channels, **speed)
+def _save(
+    recording: Recording, path: Path, names: Sequence[str], pulses_per_turn: float | None
+) -> dict[str, object]:
+    """Writes one recording and returns its manifest row."""
+    columns = recording.samples.T
+    names = names if names and all(names) else [f"acceleration{n + 1}" for n in range(len(columns))]
+    arrays: dict[str, Any] = dict(zip(names, columns, strict=True))
+    speed: dict[str, object] = {"rpm": recording.rpm}
+    if pulses_per_turn is not None:
+        arrays["tacho"] = _pulse_times(recording, pulses_per_turn)
+        speed = {"tacho": "tacho", "pulses_per_turn": pulses_per_turn}
+    elif isinstance(recording.rpm, np.ndarray):
+        arrays["speed"], speed = recording.rpm, {"rpm": "speed"}
+    np.savez(path, allow_pickle=False, **arrays)
     return {
         "path": path.name,
-        "channel": "|".join(channels),
+        "channel": "|".join(names),
         "sample_rate": recording.sample_rate,
         "units": recording.units,
-        "rpm": "speed" if speed else recording.rpm,
+        **speed,
         "label": recording.label,
+        SECOND_FAULT: second_fault(recording),
         "bearing": recording.bearing,
-        **msgspec.structs.asdict(recording.orders),
+        **(msgspec.structs.asdict(recording.orders) if recording.orders else {}),
+        **({"time": recording.cells["time"]} if "time" in recording.cells else {}),
         "source": recording.cells.get("source", "recorded"),
     }
+
+
+def _pulse_times(recording: Recording, pulses_per_turn: float) -> Doubles:
+    """In seconds from the first sample."""
+    assert recording.rpm is not None
+    turns = Rotation.at(recording.rpm, len(recording.samples), recording.sample_rate).turns
+    frames = np.interp(np.arange(0, turns[-1], 1 / pulses_per_turn), turns, np.arange(len(turns)))
+    return frames / recording.sample_rate

@@ -1,73 +1,62 @@
 """The impacts of a local defect: when they come, and how hard."""
 
+from dataclasses import dataclass
+
 import numpy as np
-from scipy import fft
 
-from bearingwatch.common.arrays import Doubles
+from bearingwatch.common.arrays import Doubles, Floats
 from bearingwatch.runtime.orders import Orders
-from bearingwatch.trainer.simulation.shaft import Shaft
-from bearingwatch.trainer.simulation.structure import log_uniform
+from bearingwatch.trainer.simulation.rotation import Rotation
+from bearingwatch.trainer.simulation.structure import log_uniform, wandering, white_noise
 
-FAULTS = ("inner", "outer", "ball")
-
-Strikes = tuple[Doubles, Doubles]
-"""The shaft angle of each impact, in turns, and its strength."""
+Strikes = tuple[float, Doubles, Doubles]
+"""The impacts in a turn, the shaft angle of each in turns, and its strength."""
 
 
-def defect_force(fault: str, orders: Orders, shaft: Shaft, rng: np.random.Generator) -> Doubles:
-    """(frames,) the force of one defect, on an arbitrary scale."""
-    strikes = {"inner": _inner_race, "outer": _outer_race, "ball": _ball}[fault]
-    turns, strength = strikes(_slipped(orders, rng), shaft.turns[-1], rng)
-    force = impulses(turns, strength * rng.lognormal(0, log_uniform(rng, 0.05, 0.5), len(turns)), shaft)
-    return sharp_or_rough(force, shaft.frames / len(turns), rng)
+@dataclass(frozen=True, eq=False)
+class Defect:
+    order: float
+    """Its impacts in a turn, slip included."""
+    force: Floats
+    """(frames,) on an arbitrary scale."""
 
 
-def sharp_or_rough(force: Doubles, spacing: float, rng: np.random.Generator) -> Doubles:
+def draw_defect(fault: str, orders: Orders, rotation: Rotation, rng: np.random.Generator) -> Defect:
+    strikes = {"inner": _inner_race, "outer": _outer_race, "ball": _ball, "cage": _cage}[fault]
+    order, turns, strength = strikes(_slipped(orders, rng), rotation.total, rng)
+    strength = strength * rng.lognormal(0, log_uniform(rng, 0.05, 0.5), len(turns))
+    spacing = rotation.frames / max(order * rotation.total, 1)
+    return Defect(order, sharp_or_rough(rotation.blows(turns, strength), spacing, rng))
+
+
+def sharp_or_rough(force: Floats, spacing: float, rng: np.random.Generator) -> Floats:
     """Blows `spacing` frames apart, either as they are or, as on a long spall, each a dying rumble."""
     if rng.random() < 0.5:
         return force
     frames = log_uniform(rng, 0.03, 0.3) * spacing
-    delay = np.exp(-2j * np.pi * fft.rfftfreq(len(force)))
-    decaying = fft.irfft(fft.rfft(force) / (1 - np.exp(-1 / frames) * delay), len(force))
-    return decaying * rng.standard_normal(len(force))
+    struck = np.flatnonzero(force)
+    # Each blow's rumble lasts until the next one.
+    lengths = np.diff(struck, prepend=0, append=len(force))
+    since = np.arange(len(force), dtype=np.float32) - np.repeat(np.append(0, struck), lengths).astype(
+        np.float32
+    )
+    decay = np.exp(np.maximum(since / np.float32(-frames), np.float32(-20)))
+    return np.repeat(np.append(np.float32(0), force[struck]), lengths) * decay * white_noise(len(force), rng)
 
 
-def allowance_db(fault: str, orders: Orders, shaft: Shaft) -> float:
-    """What to add to a defect's level, so that one level is about as visible in every machine.
-
-    A defect that moves through the load zone spreads its power over sidebands, and the same power stands out
-    less in many small impacts than in a few large ones.
-    """
-    impacts_per_sample = orders.bpfo * shaft.hertz / shaft.sample_rate
-    crowding = 7 * np.log10(np.clip(125 * impacts_per_sample, 0.3, 3))
-    return float(crowding) + {"outer": -2, "inner": 3, "ball": 2}[fault]
-
-
-def wandering(turns: Doubles, spread: float, pace: float, rng: np.random.Generator) -> Doubles:
-    """A log-normal gain at each of these shaft angles, which takes a new course every `pace` turns."""
-    knots = np.arange(-1, turns.max() + pace + 1, pace)
-    return np.exp(np.interp(turns, knots, rng.normal(0, spread, len(knots))))
-
-
-def waviness(orders: Orders, shaft: Shaft, rng: np.random.Generator) -> Doubles:
+def waviness(orders: Orders, rotation: Rotation, rng: np.random.Generator) -> Floats:
     """(frames,) the tones of a sound race's form error: a defect's rate, without its sharp impacts."""
     slipped = _slipped(orders, rng)
     harmonics = rng.lognormal(0, 0.8, rng.integers(3, 50))
     if rng.random() < 0.5:
-        return shaft.periodic(slipped.bpfo, harmonics, rng)
-    return shaft.periodic(slipped.bpfi, harmonics, rng) * (1 + shaft.periodic(1, 0.6 * rng.random(3), rng))
-
-
-def impulses(turns: Doubles, strength: Doubles, shaft: Shaft) -> Doubles:
-    """(frames,) blows of the given strength at the given shaft angles."""
-    inside = (turns >= 0) & (turns < shaft.turns[-1])
-    frames = np.searchsorted(shaft.turns, turns[inside])
-    return np.bincount(frames, strength[inside], shaft.frames).astype(np.float64)
+        return rotation.periodic(slipped.bpfo, harmonics, rng)
+    once_a_turn = rotation.periodic(1, 0.6 * rng.random(3), rng)
+    return rotation.periodic(slipped.bpfi, harmonics, rng) * (1 + once_a_turn)
 
 
 def _slipped(orders: Orders, rng: np.random.Generator) -> Orders:
     """Skidding slows the cage, and a steeper contact angle speeds it. The inner race sees the opposite."""
-    cage = 1 + float(np.clip(rng.normal(0, 0.004), -0.015, 0.012))
+    cage = 1 + float(np.clip(rng.normal(0, 0.005), -0.015, 0.015))
     inner = (1 - orders.ftf * cage) / (1 - orders.ftf)
     return Orders(orders.bpfo * cage, orders.bpfi * inner, orders.bsf * cage, orders.ftf * cage)
 
@@ -92,22 +81,30 @@ def _outer_race(orders: Orders, total: float, rng: np.random.Generator) -> Strik
     """The defect stands still. Only imbalance and unequal elements modulate it."""
     turns = _passes(orders.bpfo, total, log_uniform(rng, 0.001, 0.02), rng)
     imbalance = _load_zone(turns, rng.random() ** 2, rng)
-    return turns, imbalance * _load_zone(turns * orders.ftf, 0.7 * rng.random() ** 2, rng)
+    return orders.bpfo, turns, imbalance * _load_zone(turns * orders.ftf, 0.7 * rng.random() ** 2, rng)
 
 
 def _inner_race(orders: Orders, total: float, rng: np.random.Generator) -> Strikes:
     """The defect passes through the load zone once a turn."""
     turns = _passes(orders.bpfi, total, log_uniform(rng, 0.001, 0.02), rng)
-    return turns, _load_zone(turns, 1 - 0.7 * rng.random() ** 2, rng)
+    return orders.bpfi, turns, _load_zone(turns, 1 - 0.7 * rng.random() ** 2, rng)
 
 
 def _ball(orders: Orders, total: float, rng: np.random.Generator) -> Strikes:
     """The defect strikes each race in turn and rides round with the cage.
 
-    A ball also changes its axis of spin, so its defect drifts in and out of the rolling track and loses the
-    beat. Many damaged balls therefore show only as bursts, at the cage's rate or at none.
+    A ball also changes its axis of spin, so its defect drifts in and out of the rolling track and loses some
+    of the beat.
     """
-    turns = _passes(2 * orders.bsf, total, log_uniform(rng, 0.01, 0.8), rng)
+    turns = _passes(2 * orders.bsf, total, log_uniform(rng, 0.003, 0.06), rng)
     races = np.where(np.arange(len(turns)) % 2, rng.uniform(0.3, 1.0), 1.0)
-    in_track = wandering(turns, rng.uniform(0.2, 1.8), log_uniform(rng, 0.3, 8), rng)
-    return turns, races * in_track * _load_zone(turns * orders.ftf, rng.uniform(0.3, 1.0), rng)
+    in_track = wandering(turns, rng.uniform(0.2, 1.4), log_uniform(rng, 0.3, 8), rng)
+    return 2 * orders.bsf, turns, races * in_track * _load_zone(turns * orders.ftf, rng.uniform(0.3, 1), rng)
+
+
+def _cage(orders: Orders, total: float, rng: np.random.Generator) -> Strikes:
+    """A cracked or worn pocket lets its element strike as it enters the load zone, and some as it leaves."""
+    entering = _passes(orders.ftf, total, log_uniform(rng, 0.002, 0.02), rng)
+    leaving = entering + rng.uniform(0.1, 0.4) / orders.ftf
+    strength = np.repeat([1, max(rng.uniform(-0.6, 0.6), 0)], len(entering))
+    return orders.ftf, np.concatenate([entering, leaving]), strength

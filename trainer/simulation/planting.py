@@ -1,119 +1,94 @@
-"""Adds simulated defects to vibration, simulated or real."""
+"""Adds simulated defects to copies of real recordings."""
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy import fft
 
-from bearingwatch.common.arrays import Doubles
 from bearingwatch.common.errors import InputError
-from bearingwatch.runtime.orders import Orders
+from bearingwatch.runtime.orders import FAULTS, Orders
 from bearingwatch.runtime.recording import Recording
-from bearingwatch.trainer.simulation.faults import FAULTS, allowance_db, defect_force
-from bearingwatch.trainer.simulation.shaft import Shaft
-from bearingwatch.trainer.simulation.structure import Structure, decibels
+from bearingwatch.trainer.scoring.provenance import SECOND_FAULT, SYNTHETIC
+from bearingwatch.trainer.simulation.condition import (
+    ANY_FAULT,
+    Source,
+    draw_faults,
+    in_condition,
+)
+from bearingwatch.trainer.simulation.fleet import DEFAULT_ORDERS, typical_rpm
+from bearingwatch.trainer.simulation.rotation import Rotation
 
-HEALTHY = "healthy"
-SYNTHETIC = "synthetic"
-SPEED_ERROR = 0.03
-"""How far a true speed may be from the stated one."""
-
-# A defect's level over the machine's own noise, in the half of the spectrum where it stands out most.
-_TRACE_DB = np.array([-26, -15])
-_EARLY_DB = np.array([-8, 1])
-_DEVELOPED_DB = np.array([1, 19])
-_BANDS = 32
-
+# The stated speed is usually near the host's own, which its shaft's tones show. Slip is added to this.
+_SPEED_ERROR = 0.01
 _TURNS_PER_DEFECT = 100
-_DEFECTS_PER_LABEL = 150
+_DEFECTS_PER_LABEL = 120
 _FEWEST_HOSTS = 8
 
 
-def in_condition(
-    label: str, sound: Doubles, orders: Orders, shaft: Shaft, rng: np.random.Generator
-) -> Doubles:
-    """`sound` (frames, channels) with the fault that `label` names, if any, from faint to overwhelming.
-
-    No real bearing is perfect, so half of all bearings also get a trace of a defect that is too faint to be a
-    fault: roughness, or a damaged neighbour heard through the housing.
-    """
-    defects = [(str(rng.choice(FAULTS)), _TRACE_DB)] if rng.random() < 0.5 else []
-    if label in FAULTS:
-        defects.append((label, _EARLY_DB if rng.random() < 0.5 else _DEVELOPED_DB))
-    signal = sound.copy()
-    for fault, levels in defects:
-        force = defect_force(fault, orders, shaft, rng)
-        level = decibels(rng, *levels + allowance_db(fault, orders, shaft))
-        for channel, noise in zip(signal.T, sound.T, strict=True):
-            ringing = Structure.draw(rng, modes=int(rng.integers(1, 7)), lowest=0.03).ring(force)
-            channel += level * _matching_gain(ringing, noise) * ringing
-    return signal
-
-
 def plant_faults(healthy: Sequence[Recording], seed: int = 0) -> list[Recording]:
-    """Copies of healthy recordings with simulated defects, and as many that are still healthy.
+    """Copies of healthy recordings with simulated defects of each kind, and some that are still healthy.
 
     A copy keeps its host's length, `bearing` and cells, so a held-out split keeps the two on one side.
     """
-    shafts = [_stated_shaft(host) for host in healthy]
-    defects_per_copy = np.mean([_pieces(shaft) for shaft in shafts])
-    copies = max(math.ceil(_DEFECTS_PER_LABEL / defects_per_copy), min(len(healthy), _FEWEST_HOSTS))
+    for host in healthy:
+        if host.rpm is None or host.orders is None:
+            raise InputError(f"{host.source}: planting a fault needs rpm and bpfo, bpfi, bsf and ftf")
+    return [copy for _, copy in planted_copies(healthy, FAULTS, seed)]
+
+
+def planted_copies(
+    healthy: Sequence[Recording], labels: Sequence[str], seed: int, window: int | None = None
+) -> Iterator[tuple[int, Recording]]:
+    """Each copy, after its host's position. `labels` are among FAULTS, or ANY_FAULT.
+
+    A long recording takes one defect after another, since variety teaches more than length: one for each
+    `window`, if that is given. Each defect is nearest to one of the sensors, and they take turns.
+    """
     rng = np.random.default_rng(seed)
-    return [
-        _planted(healthy[index], shafts[index], fault, rng)
-        for fault in (None, *FAULTS)
-        for index in np.resize(rng.permutation(len(healthy)), copies)
-    ]
+    sources = [_source(host) for host in healthy]
+    edges = [_edges(source.rotation, window) for source in sources]
+    sensors = healthy[0].samples.shape[1]
+    defects = _DEFECTS_PER_LABEL * math.sqrt(sensors)
+    copies = max(
+        math.ceil(defects / np.mean([len(own) + 1 for own in edges])), min(len(healthy), _FEWEST_HOSTS)
+    )
+    kinds = tuple(label for label in labels if label in FAULTS)
+    # Healthy copies carry what only looks like a fault, which takes a fault's lines to tell.
+    for label in (None, *labels) if kinds else labels:
+        for number, index in enumerate(np.resize(rng.permutation(len(healthy)), copies).tolist()):
+            faults = draw_faults(label or "", rng, kinds)
+            host, samples = healthy[index], healthy[index].samples.copy()
+            pieces = np.split(samples, edges[index]), np.split(sources[index].rotation.turns, edges[index])
+            for place, (piece, turns) in enumerate(zip(*pieces, strict=True)):
+                speed = 1 + rng.uniform(-_SPEED_ERROR, _SPEED_ERROR)
+                rotation = Rotation((turns - turns[0]) * speed, host.sample_rate)
+                source = Source(sources[index].orders, rotation, (number + place) % sensors)
+                piece[:] = in_condition(faults, source, piece, rng)
+            yield index, _copy(host, samples, label, faults[1:])
 
 
-def _stated_shaft(host: Recording) -> Shaft:
-    if host.rpm is None or host.orders is None:
-        raise InputError(f"{host.source}: planting a fault needs rpm and bpfo, bpfi, bsf and ftf")
-    rpm = np.nan_to_num(host.rpm, posinf=0).clip(0, 30 * host.sample_rate)
-    return Shaft.at(rpm, len(host.samples), host.sample_rate)
+def _source(host: Recording) -> Source:
+    """Where the bearing or its speed isn't known, typical ones stand in."""
+    orders: Orders = host.orders or DEFAULT_ORDERS
+    stated = typical_rpm(host.sample_rate)[1] if host.rpm is None else host.rpm
+    rpm = np.nan_to_num(stated, posinf=0).clip(0, 30 * host.sample_rate)
+    return Source(orders, Rotation.at(rpm, len(host.samples), host.sample_rate))
 
 
-def _pieces(shaft: Shaft) -> int:
-    """A long recording takes one defect after another, since variety teaches more than length."""
-    return max(1, int(shaft.turns[-1] / _TURNS_PER_DEFECT))
+def _edges(rotation: Rotation, window: int | None) -> range:
+    """The frames at which a new defect starts. The last one takes what is left over."""
+    length = window or rotation.frames // max(1, int(rotation.total / _TURNS_PER_DEFECT))
+    return range(length, rotation.frames - length + 1, length)
 
 
-def _planted(host: Recording, stated: Shaft, fault: str | None, rng: np.random.Generator) -> Recording:
-    assert host.orders is not None
-    label, samples, pieces = fault or host.label, host.samples.copy(), _pieces(stated)
-    for piece, turns in zip(
-        np.array_split(samples, pieces), np.array_split(stated.turns, pieces), strict=True
-    ):
-        true_turns = (turns - turns[0]) * (1 + rng.uniform(-SPEED_ERROR, SPEED_ERROR))
-        shaft = Shaft(true_turns, host.sample_rate)
-        piece[:] = in_condition(label, piece.astype(np.float64), host.orders, shaft, rng)
+def _copy(host: Recording, samples: np.ndarray, label: str | None, second: tuple[str, ...]) -> Recording:
+    defect = "blemish" if label is None else label if label == ANY_FAULT else f"{label} fault"
+    cells = {"label": label or host.label, "source": SYNTHETIC, SECOND_FAULT: "".join(second)}
     return dataclasses.replace(
         host,
         samples=samples,
-        label=label,
-        source=f"{host.source}, with a simulated {f'{fault} fault' if fault else 'blemish'}",
-        cells={**host.cells, "label": label, "source": SYNTHETIC},
+        label=label or host.label,
+        source=f"{host.source}, with a simulated {defect}",
+        cells={**host.cells, **cells},
     )
-
-
-def _matching_gain(ringing: Doubles, noise: Doubles) -> float:
-    """What makes `ringing` as loud as `noise` in its best half of the spectrum. Medians ignore the tones."""
-    ringing_powers, noise_powers = (
-        _banded_power(ringing).mean(axis=1),
-        np.median(_banded_power(noise), axis=1),
-    )
-    if not (ringing_powers.all() and noise_powers.all()):
-        return 0.0  # A standing shaft or a dead sensor stays as it is.
-    return float(
-        np.exp(np.sort(np.log(noise_powers / ringing_powers)[: _BANDS * 3 // 4])[: _BANDS // 2].mean() / 2)
-    )
-
-
-def _banded_power(signal: Doubles) -> Doubles:
-    padded = fft.next_fast_len(max(len(signal), 2 * _BANDS), real=True)
-    finite = signal[np.isfinite(signal)]
-    centred = (finite - finite.sum() / max(len(finite), 1)).astype(np.float32)
-    power = np.abs(fft.rfft(centred, padded)).astype(np.float64) ** 2
-    return power[: len(power) // _BANDS * _BANDS].reshape(_BANDS, -1)

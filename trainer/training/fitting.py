@@ -14,12 +14,12 @@ from bearingwatch.runtime.model.model import Model
 from bearingwatch.runtime.model.network import Layer, Network
 from bearingwatch.trainer.recipes.recipe import Recipe
 from bearingwatch.trainer.search.networks import Shape
-from bearingwatch.trainer.search.problem import Curve, Fold, Problem, Solution
+from bearingwatch.trainer.search.problem import Candidate, Curve, Fold, Problem, Solution
 from bearingwatch.trainer.search.threads import one_blas_thread
 from bearingwatch.trainer.training.corpus import Corpus
-from bearingwatch.trainer.training.guards import fit_health, fit_sensor, fit_speed
-from bearingwatch.trainer.training.inputs import fit_scaling, narrowed, select_features
-from bearingwatch.trainer.training.novelty import fit_novelty
+from bearingwatch.trainer.training.guards import fit_gate, fit_health, fit_novelty, fit_sensor, fit_speed
+from bearingwatch.trainer.training.inputs import fit_scaling, narrowed, select_features, ties_of
+from bearingwatch.trainer.training.relief import fit_relief
 from bearingwatch.trainer.training.splits import inner_folds
 
 Budget = Callable[[Model], float]
@@ -36,6 +36,7 @@ class Fitted:
     history: tuple[Curve, ...]
     seconds: float
     """Of processor time."""
+    candidates: tuple[Candidate, ...]
 
 
 def fit(corpus: Corpus, recipe: Recipe, seed: int, budget: Budget | None, progress: Progress) -> Fitted:
@@ -46,10 +47,18 @@ def fit(corpus: Corpus, recipe: Recipe, seed: int, budget: Budget | None, progre
         draft = _Draft(corpus, recipe, folds, budget)
         inputs = draft.scaling.apply(corpus.windows.features)
         problem = Problem(
-            inputs, corpus.classes(), draft.labels, folds, cache(draft.overrun), draft.scaling.by_row
+            inputs,
+            corpus.classes(),
+            draft.labels,
+            folds,
+            cache(draft.overrun),
+            draft.scaling.by_row,
+            ties=ties_of(corpus, np.array(draft.scaling.inputs)),
+            also=corpus.second_classes(),
         )
         solution = recipe.trainer.solve(problem, rng, progress)
-        return Fitted(draft.completed(solution), solution.history, time.thread_time() - started)
+        seconds = time.thread_time() - started
+        return Fitted(draft.completed(solution), solution.history, seconds, solution.candidates)
 
 
 class _Draft:
@@ -65,6 +74,7 @@ class _Draft:
         self._orders = orders.pop() if self._speed and len(orders) == 1 else None
         self._sensor, self._health = fit_sensor(corpus), fit_health(corpus, recipe.unknown.loudness_margin)
         unknown = recipe.unknown
+        self._gate, self._relief = fit_gate(corpus, unknown), fit_relief(corpus)
         self._novelty = fit_novelty(corpus, folds, unknown)
         inputs, width = _MODEST_NETWORK
         modest = Shape((min(inputs, len(selected)), width, len(self.labels)))
@@ -97,6 +107,8 @@ class _Draft:
             network=network_of(solution),
             codes=None if solution.codes is None else tuple(map(tuple, solution.codes.astype(int).tolist())),
             novelty=self._novelty,
+            gate=self._gate,
+            relief=self._relief,
         )
 
 

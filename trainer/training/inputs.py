@@ -4,9 +4,11 @@ import numpy as np
 
 from bearingwatch.common.arrays import Doubles, Floats, Integers
 from bearingwatch.common.errors import InputError
+from bearingwatch.runtime.features.extraction import feature_table
 from bearingwatch.runtime.model.network import Scaling
 from bearingwatch.trainer.recipes.recipe import ScalingMethod, Selection
 from bearingwatch.trainer.search.grey import grey_grades
+from bearingwatch.trainer.simulation.condition import ANY_FAULT
 from bearingwatch.trainer.training.corpus import Corpus
 
 
@@ -22,15 +24,30 @@ def feature_grades(corpus: Corpus, coefficient: float) -> Doubles:
     return grey_grades(corpus.windows.features[:, _columns(corpus)], corpus.classes(), coefficient)
 
 
+def is_blind(corpus: Corpus) -> bool:
+    """Whether it has neither fault orders nor a real recording to go by."""
+    return ANY_FAULT in corpus.labels and not corpus.real().any()
+
+
 def select_features(corpus: Corpus, selection: Selection) -> Integers:
-    columns = _columns(corpus)
+    columns, table = _columns(corpus), feature_table(corpus.stages, corpus.channels)
+    if is_blind(corpus) and (bursts := [n for n, feature in enumerate(table) if feature.role == "burst"]):
+        return np.array(bursts)
+    offered = np.array([table[column].classify for column in columns[0]])
+    columns = columns[:, offered]
     if selection.method == "gra":
         count, wanted = columns.shape[1], selection.highest + selection.lowest
         if wanted > count:
             raise InputError(f"the recipe selects {wanted} features, but its stages give only {count}")
-        ranked = np.argsort(-feature_grades(corpus, selection.coefficient), kind="stable")
+        ranked = np.argsort(-feature_grades(corpus, selection.coefficient)[offered], kind="stable")
         columns = columns[:, [*ranked[: selection.highest], *ranked[count - selection.lowest :]]]
     return np.sort(columns, axis=None)
+
+
+def ties_of(corpus: Corpus, inputs: Integers) -> Integers:
+    """For each input, the position among the labels of the fault that it is evidence of, or -1."""
+    table, labels = feature_table(corpus.stages, corpus.channels), corpus.labels
+    return np.array([labels.index(fault) if (fault := table[n].fault) in labels else -1 for n in inputs])
 
 
 def reciprocal(spreads: Doubles, centres: Doubles) -> Floats:

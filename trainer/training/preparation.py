@@ -1,8 +1,8 @@
-"""Checks the recordings against the recipe, plants faults where there are none, and computes the features."""
+"""The second step: designs the stages, adds simulated faults to the real ones, and computes the features."""
 
 import dataclasses
-import os
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,44 +10,36 @@ import numpy as np
 from bearingwatch.common.errors import InputError
 from bearingwatch.common.limits import MAX_FEATURES, MAX_WINDOW, require_range
 from bearingwatch.common.progress import Progress
-from bearingwatch.runtime.features.extraction import feature_names
+from bearingwatch.runtime.features.extraction import feature_names, feature_table
+from bearingwatch.runtime.features.stage import Stage
 from bearingwatch.runtime.model.inference import classify
 from bearingwatch.runtime.model.model import Model
-from bearingwatch.runtime.model.screening import gravest
-from bearingwatch.runtime.model.verdicts import is_healthy, require_labels
+from bearingwatch.runtime.model.verdicts import Reason, gravest, is_healthy
+from bearingwatch.runtime.orders import FAULTS
 from bearingwatch.runtime.recording import Recording
-from bearingwatch.trainer.recipes.loading import (
-    RecipeSource,
-    default_recipe,
-    has_speed_and_orders,
-    load_recipe,
-)
+from bearingwatch.trainer.recipes.loading import has_speed_and_orders
 from bearingwatch.trainer.recipes.recipe import MIN_WINDOW, Recipe
-from bearingwatch.trainer.recordings.leaks import find_leaks
-from bearingwatch.trainer.recordings.loading import load_recordings
+from bearingwatch.trainer.recordings.batches import batches, require_speed, require_window
 from bearingwatch.trainer.recordings.request import blaming
-from bearingwatch.trainer.scoring.provenance import is_synthetic, synthetic_note
-from bearingwatch.trainer.scoring.scores import Scores, in_label_order
-from bearingwatch.trainer.training.batches import batches, require_speed, require_window
-from bearingwatch.trainer.training.corpus import Corpus, Entry
-from bearingwatch.trainer.training.windows import measure_windows
+from bearingwatch.trainer.scoring.provenance import is_synthetic, second_fault, synthetic_note
+from bearingwatch.trainer.scoring.scores import Outcome, Scores
+from bearingwatch.trainer.training.corpus import Corpus, Entry, Windows, measure_windows
 
-Labelled = str | os.PathLike[str] | Sequence[Recording]
-"""A manifest, or recordings at one rate and in one unit."""
-
-_HOST_CELL = "\0host"
+# A label of the user's own stands for a fault if this share of its windows shows that fault's line so high.
+_PLAIN_LINE_DB = 14
+_PLAIN_SHARE = 0.1
 
 
 @dataclass(frozen=True)
 class Prepared:
     recipe: Recipe
     recordings: list[Recording]
-    """In the order of the corpus's entries, planted copies last."""
+    """In the order of the corpus's entries, with what was added to learn from last."""
     corpus: Corpus
 
-    def verdicts(self, model: Model, part: Corpus) -> list[tuple[str, str]]:
-        """The true label of each consecutive window in `part`, and the verdict that `diagnose` gives."""
-        windows = part.consecutive().windows
+    def verdicts(self, model: Model, part: Corpus) -> list[Outcome]:
+        """For each scored window in `part`, the verdict that `diagnose` gives."""
+        windows = part.scored().windows
         starts = np.split(windows.starts, np.searchsorted(windows.recordings, range(1, len(self.recordings))))
         screened = {
             (number, start): reason
@@ -62,35 +54,18 @@ class Prepared:
         if model.speed:
             faults = gravest(faults, model.speed.reasons(windows.speeds))
         verdicts = classify(model, windows.features, windows.levels, faults).verdicts
+        entries = [part.entries[number] for number in windows.recordings]
         return [
-            (self.recordings[number].label, model.verdicts[verdict])
-            for number, verdict in zip(windows.recordings, verdicts, strict=True)
+            Outcome.of(entry.label, entry.also, model.verdicts[verdict], entry.bearing)
+            for entry, verdict in zip(entries, verdicts, strict=True)
         ]
 
-    def scores(self, pairs: Iterable[tuple[str, str]], split: str, notes: Iterable[str] = ()) -> Scores:
+    def scores(self, outcomes: Iterable[Outcome], split: str, notes: Iterable[str] = ()) -> Scores:
         seconds = self.corpus.window / self.corpus.sample_rate
-        return Scores.count(pairs, seconds, split, [*notes, *synthetic_note(self.recordings)])
-
-
-def read(labelled: Labelled, sample_rate: float | None, progress: Progress) -> list[Recording]:
-    if isinstance(labelled, str | os.PathLike):
-        return load_recordings(labelled, sample_rate=sample_rate, progress=progress)
-    kinds = {(recording.sample_rate, recording.units, recording.samples.shape[1:]) for recording in labelled}
-    if len(kinds) != 1:
-        raise InputError("give at least one recording, and all with the same rate, unit and channels")
-    return list(labelled)
-
-
-def choose_recipe(source: RecipeSource | None, recordings: Sequence[Recording], progress: Progress) -> Recipe:
-    if source is not None:
-        return load_recipe(source)
-    recipe = default_recipe(recordings)
-    lacking = [recording for recording in recordings if not has_speed_and_orders(recording)]
-    if 0 < len(lacking) < len(recordings):
-        progress.note(
-            f"The recipe is {recipe.name}, because {lacking[0].source} lacks speed or fault orders."
-        )
-    return recipe
+        scored = [
+            one for one, entry in zip(self.recordings, self.corpus.entries, strict=True) if entry.scored
+        ]
+        return Scores.count(outcomes, seconds, split, [*notes, *synthetic_note(scored)])
 
 
 def prepare(
@@ -100,81 +75,130 @@ def prepare(
     seed: int,
     jobs: int,
     progress: Progress,
+    unscored: Sequence[Recording] = (),
 ) -> Prepared:
+    """`unscored` are further recordings to learn from."""
     require_range("the seed", seed, 0, 2**64 - 1)
-    _require_trainable_labels(recordings)
-    if recipe.uses_speed:
-        require_speed(recordings, f"the {recipe.name} recipe")
-    with blaming(f"the {recipe.name} recipe"):
-        window = recipe.choose_window(recordings) if window is None else window
-        require_range("the window", window, MIN_WINDOW, MAX_WINDOW)
-    require_window(recordings, window)
-    first = recordings[0]
-    channels = first.samples.shape[1]
-    with blaming(f"the {recipe.name} recipe"):
-        stages = recipe.design_stages(recordings, window)
-        require_range("the number of features", len(feature_names(stages, channels)), 1, MAX_FEATURES)
-    everything = [*recordings, *_planted(recordings, seed, progress)]
-    entries = tuple(
-        Entry(
-            label=recording.label,
-            source=recording.source,
-            bearing=recording.bearing,
-            orders=recording.orders,
-            synthetic=is_synthetic(recording),
-            host=int(recording.cells.get(_HOST_CELL, number)),
-            slots=len(recording.samples) // window,
-        )
-        for number, recording in enumerate(everything)
-    )
-    windows = measure_windows(everything, stages, recipe.min_windows, jobs, progress)
-    corpus = Corpus(entries, windows, stages, first.sample_rate, channels, first.units)
-    for note in corpus.invalid_notes():
+    given, first = [*recordings, *unscored], recordings[0]
+    stages = design(given, recipe, window)
+    window = stages[0].frames
+    entries = tuple(_entry(one, number, window, number < len(recordings)) for number, one in enumerate(given))
+    windows = measure_windows(given, stages, recipe.min_windows, jobs, progress)
+    corpus = Corpus(entries, windows, stages, first.sample_rate, first.samples.shape[1], first.units)
+    for note in _invalid_notes(corpus):
         progress.note(note)
     if not any(map(is_healthy, corpus.labels)):
         progress.note("No label is healthy, so every diagnosis counts toward the alarm.")
-    return Prepared(recipe, everything, corpus)
+    return _with_planted_faults(Prepared(recipe, given, corpus), recordings, seed, jobs, progress)
 
 
-def _only_healthy(recordings: Sequence[Recording]) -> bool:
-    return len({recording.label for recording in recordings}) == 1 and is_healthy(recordings[0].label)
+def design(recordings: Sequence[Recording], recipe: Recipe, window: int | None) -> tuple[Stage, ...]:
+    name = f"the {recipe.name} recipe"
+    if recipe.uses_speed:
+        require_speed(recordings, name)
+    with blaming(name):
+        window = recipe.choose_window(recordings) if window is None else window
+        require_range("the window", window, MIN_WINDOW, MAX_WINDOW)
+    require_window(recordings, window)
+    with blaming(name):
+        stages = recipe.design_stages(recordings, window)
+        features = feature_names(stages, recordings[0].samples.shape[1])
+        require_range("the number of features", len(features), 1, MAX_FEATURES)
+    return stages
 
 
-def _require_trainable_labels(recordings: Sequence[Recording]) -> None:
-    labels = in_label_order(recording.label for recording in recordings)
-    if _only_healthy(recordings) and "|" not in labels[0]:
-        require_speed(recordings, "with only one label, healthy, faults must be planted, and that")
-    elif len(labels) == 1:
-        raise InputError(
-            f"{recordings[0].source}: every row has this one label, {labels[0]}; training needs two"
-        )
-    else:
-        for recording in {recording.label: recording for recording in reversed(recordings)}.values():
-            with blaming(recording.source):
-                require_labels([recording.label, next(name for name in "ab" if name != recording.label)])
-        require_labels(labels)
-
-
-def _planted(recordings: Sequence[Recording], seed: int, progress: Progress) -> list[Recording]:
-    if not _only_healthy(recordings):
-        return []
-    from bearingwatch.trainer.simulation.planting import plant_faults
-
-    hosts = [
-        dataclasses.replace(recording, cells={**recording.cells, _HOST_CELL: str(number)})
-        for number, recording in enumerate(recordings)
-    ]
-    copies = plant_faults(hosts, seed)
-    progress.note(
-        f"Every row is healthy, so simulated faults were planted in {len(copies)} copies of the recordings."
+def _entry(recording: Recording, host: int, window: int, scored: bool) -> Entry:
+    return Entry(
+        label=recording.label,
+        source=recording.source,
+        bearing=recording.bearing,
+        orders=recording.orders,
+        synthetic=is_synthetic(recording),
+        host=host,
+        slots=len(recording.samples) // window,
+        scored=scored,
+        also=second_fault(recording),
     )
-    return copies
 
 
-def warn_of_leaks(
-    recordings: Sequence[Recording], progress: Progress, by: str | None = None
-) -> tuple[str, ...]:
-    warnings = tuple(find_leaks(recordings, by))
-    for warning in warnings:
-        progress.note(f"Warning: {warning}")
-    return warnings
+def _invalid_notes(corpus: Corpus) -> Iterator[str]:
+    """Raises InputError if a label has no valid window."""
+    windows, usable = corpus.scored().windows, corpus.scored().valid().labels
+    for number, reason in zip(windows.recordings, windows.faults, strict=True):
+        if (entry := corpus.entries[number]).label not in usable:
+            raise InputError(f"{entry.source}: every {entry.label} window is invalid ({_worded(reason)})")
+    for reason, count in sorted(Counter(windows.faults[windows.faults != 0].tolist()).items()):
+        first = corpus.entries[windows.recordings[windows.faults == reason][0]]
+        yield (
+            f"{count} of {len(windows.faults)} windows are invalid ({_worded(reason)}), the first in "
+            f"{first.source}. They are not trained on, and count as wrong where they are scored."
+        )
+
+
+def _worded(reason: int) -> str:
+    return Reason(reason).name.lower().replace("_", " ")
+
+
+def _with_planted_faults(
+    prepared: Prepared, recordings: Sequence[Recording], seed: int, jobs: int, progress: Progress
+) -> Prepared:
+    """So that the model knows every kind of fault, whichever of them were recorded."""
+    from bearingwatch.trainer.simulation.planting import planted_copies
+
+    corpus = prepared.corpus
+    hosts = [number for number, one in enumerate(recordings) if is_healthy(one.label)]
+    only_healthy = len(hosts) == len(recordings)
+    if not hosts or not (labels := _labels_to_plant(prepared, only_healthy)):
+        return prepared
+    copies, entries = [], []
+    for host, copy in planted_copies([recordings[number] for number in hosts], labels, seed, corpus.window):
+        # Beside real faults, a score on planted ones would only flatter. Healthy time is counted once.
+        scored = only_healthy and not is_healthy(copy.label)
+        copies.append(copy)
+        entries.append(_entry(copy, hosts[host], corpus.window, scored))
+    progress.note(
+        f"Simulated faults ({', '.join(labels)}) were planted in {len(copies)} copies of healthy rows."
+    )
+    if not prepared.recipe.uses_speed:
+        progress.note(
+            f"The {prepared.recipe.name} recipe cannot tell simulated faults apart, so it names none."
+        )
+    windows = measure_windows(copies, corpus.stages, 1, jobs, progress)
+    windows = dataclasses.replace(windows, recordings=windows.recordings + len(corpus.entries))
+    corpus = dataclasses.replace(
+        corpus, entries=(*corpus.entries, *entries), windows=Windows.joined([corpus.windows, windows])
+    )
+    return Prepared(prepared.recipe, [*prepared.recordings, *copies], corpus)
+
+
+def _labels_to_plant(prepared: Prepared, only_healthy: bool) -> tuple[str, ...]:
+    from bearingwatch.trainer.simulation.condition import ANY_FAULT
+
+    corpus, recipe = prepared.corpus, prepared.recipe
+    if not (only_healthy or recipe.plant) or any("|" in label for label in corpus.labels):
+        return ()
+    if not recipe.uses_speed:
+        lacking = not {"inner", "outer", "ball"} <= set(corpus.labels) and ANY_FAULT not in corpus.labels
+        plantable = all(map(has_speed_and_orders, prepared.recordings))
+        return (ANY_FAULT,) if only_healthy or (lacking and plantable) else ()
+    # A few real bearings with one fault teach less of it than many simulated ones, so both are used.
+    simulated = {entry.label for entry in corpus.entries if entry.synthetic and entry.scored}
+    return tuple(fault for fault in FAULTS if fault not in simulated | _under_other_names(corpus))
+
+
+def _under_other_names(corpus: Corpus) -> set[str]:
+    """The faults that the user's own labels stand for. A planted rival would take their windows."""
+    corpus, found = corpus.valid(), set()
+    table = feature_table(corpus.stages, corpus.channels)
+    lines = [index for index, feature in enumerate(table) if feature.role == "line"]
+    for position, label in enumerate(corpus.labels):
+        if label in FAULTS or is_healthy(label):
+            continue
+        found |= {fault for fault in FAULTS if fault in label.casefold()}
+        if lines:
+            heights = corpus.windows.features[corpus.classes() == position][:, lines]
+            plain = Counter(
+                table[lines[row.argmax()]].fault for row in heights if row.max() >= _PLAIN_LINE_DB
+            )
+            found |= {str(fault) for fault, count in plain.items() if count >= _PLAIN_SHARE * len(heights)}
+    return found

@@ -1,15 +1,17 @@
 """Learns what bare noise looks like to a model's stages, so that a dead or loose sensor is never healthy."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 from scipy import fft
 
-from bearingwatch.common.arrays import Doubles, Floats
+from bearingwatch.common.arrays import Doubles, Floats, Integers
 from bearingwatch.runtime.features.extraction import extract, feature_table
 from bearingwatch.runtime.features.stage import Stage
 from bearingwatch.runtime.model.relief import Relief
 from bearingwatch.runtime.orders import Orders
+from bearingwatch.trainer.training.corpus import Corpus
 
 _FEWEST_BANDS = 4
 _SAMPLES_PER_TRIAL = 1 << 16
@@ -34,23 +36,31 @@ _SOUND_MARGIN = 0.5
 _SOUND_QUANTILE = 0.01
 
 
-def fit_relief(
-    stages: Sequence[Stage],
-    channels: int,
-    sample_rate: float,
-    sound_features: Floats | None,
-    rpm: float | None,
-    orders: Orders | None,
-) -> Relief | None:
+def fit_relief(corpus: Corpus) -> Relief | None:
     """None if no stage gives enough band levels.
 
-    The shapes come from synthetic noise alone. `sound_features`, (n, features) of the user's healthy windows,
-    can only lower the limit, for a machine that is nearly as flat as noise, or lift it for one that is as flat.
+    The shapes come from synthetic noise alone. The user's healthy windows can only lower the limit, for a
+    machine that is nearly as flat as noise, or lift it for one that is as flat.
     """
+    stages, first_window = corpus.stages, corpus.entries[corpus.windows.recordings[0]]
     stage = max(stages, key=lambda one: sum(feature.role == "level" for feature in one.chosen))
-    bands = np.flatnonzero([feature.role == "level" for feature in stage.chosen])
-    if len(bands) < _FEWEST_BANDS:
+    if sum(feature.role == "level" for feature in stage.chosen) < _FEWEST_BANDS:
         return None
+    orders = first_window.orders if stage.uses_speed else None
+    bands, shapes, least = _bare_noise(stage, corpus.sample_rate, orders)
+    first = len(feature_table(stages[: stages.index(stage)], corpus.channels))
+    features = tuple(tuple((first + n * len(stage.chosen) + bands).tolist()) for n in range(corpus.channels))
+    if len(sound := corpus.windows.features[corpus.sound() & corpus.real()]):
+        flattest = float(np.quantile(Relief(features, shapes, 0.0).depth(sound), _SOUND_QUANTILE))
+        least = min(least, _SOUND_MARGIN * flattest) if flattest > least else 0.0
+    return Relief(features, shapes, float(np.float32(least)))
+
+
+@lru_cache(maxsize=8)
+def _bare_noise(stage: Stage, sample_rate: float, orders: Orders | None) -> tuple[Integers, Floats, float]:
+    """The level features that rumble leaves alone, their shape for each noise, and the least depth."""
+    bands = np.flatnonzero([feature.role == "level" for feature in stage.chosen])
+    rpm = 0.8 * stage.speed_limits()[1]
     white, rumbling, *tilted = (
         extract([stage], noise[..., None].astype(np.float32), rpm, orders).features[:, bands]
         for noise in _noises(stage.frames, sample_rate)
@@ -58,20 +68,13 @@ def fit_relief(
     moved = np.abs(rumbling.mean(axis=0) - white.mean(axis=0))
     kept = moved <= max(_MOVED_DECIBELS, np.sort(moved)[_FEWEST_BANDS - 1])
     shapes = np.stack([levels[:, kept].mean(axis=0) for levels in (white, *tilted)])
-    shapes -= shapes.mean(axis=1, keepdims=True)
     scatter = white[:, kept].var(axis=0, ddof=1).sum()
     least = _SCATTER_MARGIN * scatter + _SLACK_DECIBELS**2 * kept.sum()
-
-    first = len(feature_table(stages[: stages.index(stage)], channels))
-    features = tuple(tuple((first + n * len(stage.chosen) + bands[kept]).tolist()) for n in range(channels))
-    if sound_features is not None and len(sound_features):
-        flattest = np.quantile(Relief(features, shapes, 0.0).depth(sound_features), _SOUND_QUANTILE)
-        least = min(least, _SOUND_MARGIN * flattest) if flattest > least else 0.0
-    return Relief(features, shapes, float(np.float32(least)))
+    return bands[kept], shapes - shapes.mean(axis=1, keepdims=True), float(least)
 
 
 def _noises(window: int, sample_rate: float) -> Iterator[Doubles]:
-    """(n, window) each: one draw of white noise, the same with rumble, and then with each drift, leak and hum."""
+    """(n, window) each: white noise, the same with rumble, and then with each drift, leak and hum."""
     count = max(_SAMPLES_PER_TRIAL // window, _FEWEST_WINDOWS)
     white = np.random.default_rng(0).standard_normal(count * window)
     spectrum, frequencies = fft.rfft(white), fft.rfftfreq(len(white))

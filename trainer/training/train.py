@@ -5,8 +5,11 @@ from typing import Any
 
 import msgspec
 
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.limits import require_range
 from bearingwatch.common.parallel import require_jobs
 from bearingwatch.common.progress import SILENT, NoteKeeper, Progress
+from bearingwatch.runtime.machine_file import MachineSource, load_machine
 from bearingwatch.runtime.model.model import Model
 from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.recipes.loading import RecipeSource, load_recipe
@@ -14,22 +17,21 @@ from bearingwatch.trainer.recipes.recipe import Recipe
 from bearingwatch.trainer.scoring.provenance import fingerprint
 from bearingwatch.trainer.scoring.scores import Scores
 from bearingwatch.trainer.scoring.text import describe_scores
-from bearingwatch.trainer.search.problem import Curve
+from bearingwatch.trainer.search.problem import Candidate, Curve
 from bearingwatch.trainer.training.corpus import Corpus
 from bearingwatch.trainer.training.fitting import Budget, fit_each
-from bearingwatch.trainer.training.holdout import hold_out
-from bearingwatch.trainer.training.preparation import (
-    Labelled,
-    Prepared,
-    choose_recipe,
-    prepare,
-    read,
-    warn_of_leaks,
-)
+from bearingwatch.trainer.training.machines import Material, material_for
+from bearingwatch.trainer.training.preparation import Prepared, prepare
+from bearingwatch.trainer.training.reading import Labelled, choose_recipe, read, warn_of_leaks
+from bearingwatch.trainer.training.validation import hold_out
+
+_REFITTED = "The model that ships was then refitted on everything, the held-out data included."
 
 
 @dataclass(frozen=True)
 class Training:
+    """What `train` returns: the model, and how its method scored on data that was held out."""
+
     model: Model
     recipe: Recipe
     held_out: Scores | None
@@ -37,11 +39,13 @@ class Training:
     history: tuple[Curve, ...]
     """Of the search that found `model`."""
     warnings: tuple[str, ...]
-    """What in the manifest could make the scores lie."""
+    """What in the manifest could make the scores lie, and fault lines that the model can't tell apart."""
     notes: tuple[str, ...]
     """What was done to the data on the way."""
     recordings: tuple[Recording, ...]
-    """As they were trained on, planted copies included."""
+    """As they were trained on, with the simulated ones. For a machine, each is of one sensor."""
+    candidates: tuple[Candidate, ...] = ()
+    """The networks among which the search chose."""
 
     def summary(self) -> str:
         model = self.model
@@ -59,8 +63,9 @@ class Training:
 
 
 def train(
-    manifest: Labelled,
+    manifest: Labelled | None = None,
     *,
+    machine: MachineSource | None = None,
     recipe: RecipeSource | None = None,
     window: int | None = None,
     sample_rate: float | None = None,
@@ -71,39 +76,45 @@ def train(
 ) -> Training:
     """The same recordings, recipe and seed give the same model, whatever `jobs` is."""
     require_jobs(jobs)
-    recipe = None if recipe is None else load_recipe(recipe)
+    require_range("the seed", seed, 0, 2**64 - 1)
+    chosen = None if recipe is None else load_recipe(recipe)
+    watched = None if machine is None else load_machine(machine)
+    if watched is None and manifest is None:
+        raise InputError("give a manifest, a machine file, or both")
+    if watched and sample_rate not in (None, watched.sample_rate):
+        raise InputError(f"the machine file sets the sample rate, to {watched.sample_rate:g} Hz")
+    sample_rate, units = (watched.sample_rate, watched.units) if watched else (sample_rate, None)
     keeper = NoteKeeper(progress)
-    recordings = read(manifest, sample_rate, keeper)
-    warnings = warn_of_leaks(recordings, progress)
-    prepared = prepare(recordings, choose_recipe(recipe, recordings, keeper), window, seed, jobs, keeper)
-    model, scores, history = _fit_and_score(prepared, seed, budget, jobs, progress)
-    notes = tuple(keeper.notes)
-    return Training(model, prepared.recipe, scores, history, warnings, notes, tuple(prepared.recordings))
 
+    recordings = [] if manifest is None else read(manifest, sample_rate, keeper, units)
+    warnings = warn_of_leaks(recordings, progress) if recordings else ()
+    if watched:
+        material = material_for(watched, recordings, chosen, window, seed, keeper)
+    else:
+        material = Material(recordings, chosen or choose_recipe(recordings, keeper), window)
+    chosen = material.recipe
+    prepared = prepare(material.recordings, chosen, material.window, seed, jobs, keeper, material.unscored)
 
-def _fit_and_score(
-    prepared: Prepared, seed: int, budget: Budget | None, jobs: int, progress: Progress
-) -> tuple[Model, Scores | None, tuple[Curve, ...]]:
-    corpus, refit = prepared.corpus, prepared.recipe.holdout.refit
-    held = hold_out(corpus, prepared.recipe.holdout.one_in, seed)
-    can_score = bool(held.held_out.labels)
-    parts = [("for the held-out figure", held.training)] if can_score else []
-    if refit or not can_score:
-        parts.append(("on everything", corpus))
-    fitted = list(fit_each(parts, prepared.recipe, seed, budget, jobs, progress))
+    plan = hold_out(prepared.corpus, chosen.holdout, seed)
+    refit = chosen.holdout.refit or not plan.folds
+    parts = [*plan.parts(), *([("on everything", prepared.corpus)] if refit else [])]
+    fitted = list(fit_each(parts, chosen, seed, budget, jobs, progress))
     scores = None
-    if can_score:
-        notes = list(held.notes)
-        if refit:
-            notes.append("The model that ships was then refitted on everything, the held-out data included.")
-        pairs = prepared.verdicts(fitted[0].model, held.held_out)
-        scores = prepared.scores(pairs, held.description, notes)
-    model = msgspec.structs.replace(fitted[-1].model, origin=_origin(prepared, parts[-1][1], seed, scores))
-    return model, scores, fitted[-1].history
+    if plan.folds:
+        scores = plan.score(prepared, fitted[: len(plan.folds)], [_REFITTED] if refit else [])
+
+    shipped = fitted[-1]
+    model = msgspec.structs.replace(shipped.model, origin=_origin(prepared, parts[-1][1], seed, scores))
+    if watched:
+        model = model.for_machine(watched)
+    for warning in model.warnings:
+        progress.note(f"Warning: {warning}")
+    warnings, notes, used = (*warnings, *model.warnings), tuple(keeper.notes), tuple(prepared.recordings)
+    return Training(model, chosen, scores, shipped.history, warnings, notes, used, shipped.candidates)
 
 
 def _origin(prepared: Prepared, trained_on: Corpus, seed: int, scores: Scores | None) -> dict[str, Any]:
-    hosts = sorted({entry.host for entry in trained_on.present()})
+    hosts = sorted({entry.host for entry in trained_on.present() if not entry.synthetic or entry.scored})
     return {
         "recipe": prepared.recipe.name,
         "seed": seed,

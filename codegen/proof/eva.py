@@ -20,7 +20,9 @@ _EFFORT = (
 _QUIET = ("-eva-no-print", "-eva-msg-key=-initial-state")
 _REPORT = "alarms.csv"
 _COVERAGE = re.compile(
-    r"(\d+) functions? analyzed \(out of (\d+)\).*?(\d+) statements? reached \(out of (\d+)\)", re.DOTALL
+    r"Syntactically reachable functions = (\d+).*?Semantically reached functions = (\d+)"
+    r".*?(\d+) stmts in analyzed functions, (\d+) stmts analyzed",
+    re.DOTALL,
 )
 
 
@@ -39,10 +41,10 @@ class Alarm(msgspec.Struct, frozen=True, order=True):
 
 class Analysis(msgspec.Struct, frozen=True):
     alarms: list[Alarm]
-    functions_reached: int
     functions: int
-    statements_reached: int
+    functions_reached: int
     statements: int
+    statements_reached: int
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,12 @@ class Eva:
     def analyse(self, arguments: Sequence[str], folder: Path, timeout: float) -> Analysis:
         """`arguments` name sources that lie with their headers in `folder`, where the log is left."""
         command = [self.program, *arguments, *SEMANTICS, "-eva", *_EFFORT, *_QUIET]
-        log = run_tool([*command, "-then", "-report-csv", _REPORT], "Frama-C", folder=folder, timeout=timeout)
+        log = run_tool(
+            [*command, "-then", "-metrics-eva-cover", "-report-csv", _REPORT],
+            "Frama-C",
+            folder=folder,
+            timeout=timeout,
+        )
         (folder / "eva.log").write_text(log, encoding="utf-8")
         # Eva takes a function without a body to be harmless, and goes on after giving up on a path.
         if gap := re.search(r".*(missing-spec|[Dd]egeneration|User Error).*(\n  .*)*", log):

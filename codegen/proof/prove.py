@@ -16,12 +16,11 @@ from bearingwatch.common.progress import SILENT, Progress
 _TASK = "Proving that the C has no run-time error"
 _DRIVER = "proof-driver.c"
 _TIMEOUT_S = 1800.0
-_MOST_FED = 1 << 22
 
 ASSUMPTIONS = (
     "A pointer argument is null, or points to an object of its own of the declared type.",
-    f"An array is as long as the call can need: a window for a push with any count, and {_MOST_FED:,} frames for"
-    " a feed of up to so many. That a call reads no more than `count` frames is left to the sanitizer tests.",
+    "An array of frames holds as many as any call reads, BW_MOST_FRAMES, whatever the count. That a call"
+    " reads no more than `count` of them is left to the sanitizer tests.",
     "The caller's structs may hold any bytes, so reading one before writing it is shown to be harmless,"
     " not to be absent. Reads of the library's own variables are shown to follow a write.",
     "A pointer into a struct is shown to stay within that struct, and an index within its array.",
@@ -110,10 +109,7 @@ def _analyse(
         shutil.copy(path, folder)
     renderer = generated.renderer
     calls = public_calls(renderer, external=external)
-    driver = renderer.render(
-        "proof/driver.c.j2", calls=calls, most_fed=_MOST_FED, image_bytes=len(renderer.parameter_image())
-    )
-    (folder / _DRIVER).write_text(driver, encoding="utf-8")
+    (folder / _DRIVER).write_text(renderer.render("proof/driver.c.j2", calls=calls), encoding="utf-8")
     sources = [_DRIVER, *(source.name for source in generated.sources)]
     defined = [f"-cpp-extra-args=-D{generated.prefix.upper()}_EXTERNAL_PARAMETERS"] if external else []
     return [call.name for call in calls], eva.analyse([*sources, *defined], folder, timeout)

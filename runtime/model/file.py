@@ -189,14 +189,14 @@ def _decode(text: str) -> _File:
             f"format {FORMAT_VERSION} and numerics {NUMERICS_VERSION}"
         )
     content = msgspec.json.decode(text, type=dict[str, Any])
-    for saved in msgspec.convert(content, _Outline).model.stages:
-        _update_stage(saved, header.version)
+    outline = msgspec.convert(content, _Outline)
     try:
+        for saved in outline.model.stages:
+            _update_stage(saved, header.version)
         return msgspec.convert(content, _File, dec_hook=_from_json)
     except msgspec.ValidationError as error:
-        release = msgspec.convert(content, _Outline).release
-        if _numbers(release) > _numbers(__version__):
-            raise _NewerError(f"{release} saved it, and this is {__version__} ({error})") from error
+        if _numbers(outline.release) > _numbers(__version__):
+            raise _NewerError(f"{outline.release} saved it, and this is {__version__} ({error})") from error
         raise
 
 
@@ -207,7 +207,7 @@ def _update_stage(saved: Any, file_version: int) -> None:
         raise _NewerError(f"this release has no stage {outline.kind!r}")
     if outline.version > kind.VERSION:
         raise _NewerError(f"its {outline.kind} stage has version {outline.version}, not up to {kind.VERSION}")
-    stage = msgspec.convert({name: saved[name] for name in kind.__struct_fields__ if name in saved}, kind)
+    stage = msgspec.convert(saved, kind)
     if file_version == 1:
         saved["features"] = stage.released_features()
     elif unknown := set(stage.features or ()) - {feature.name for feature in stage.table()}:

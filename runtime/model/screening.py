@@ -21,6 +21,9 @@ RESTING_STEPS = np.float32(16)
 """A signal that spans no more steps of its ADC than this is only the converter's noise."""
 SATURATED_SHARE = 0.75
 """But noise is mostly between its extremes. With this share at them, the few values between are no steps."""
+FINE_STEPS = np.float32(100)
+COARSE_REPEATS = 3
+"""A signal of fewer steps repeats a few samples by chance, so it must do that this often."""
 RUN_LOOKS = 7
 HASH_SHIFT = 5
 HASH_MULTIPLIER = 0x9E3779B1
@@ -74,6 +77,7 @@ class SensorLimits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             span = (high - low)[..., 0]
             finest = np.abs(np.diff(looks)).min(axis=2, where=differs, initial=UNBOUNDED)
             coarse = (span <= finest * RESTING_STEPS) & (at_rails < SATURATED_SHARE * looks.shape[2])
+            fine = span > finest * FINE_STEPS
         clipped = at_rails >= self.clipped_count
         # A signal of a few ADC steps also sits at its extremes. Only real clipping counts toward an alarm.
         return np.select(
@@ -82,24 +86,24 @@ class SensorLimits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                 (clipped | flickering) & coarse,
                 clipped,
                 flickering,
-                self._repeating(windows, looks, differs),
+                self._repeats(windows, looks, differs) >= np.where(fine, 1, COARSE_REPEATS),
             ],
             [Reason.FLAT, Reason.STOPPED, Reason.CLIPPED, Reason.FLAT, Reason.REPEATING],
             Reason.NONE,
         )
 
-    def _repeating(self, windows: Floats, looks: Floats, differs: Flags) -> Flags:
-        """Whether the window's opening comes round again, as from a buffer that is no longer refilled.
+    def _repeats(self, windows: Floats, looks: Floats, differs: Flags) -> Integers:
+        """How often the window's opening comes round again, as from a buffer that is no longer refilled.
 
         Whatever the period, some later run of looks then equals one of the `stride` runs in the opening.
         """
         if looks.shape[2] <= RUN_LOOKS:
-            return np.zeros(looks.shape[:2], bool)
+            return np.zeros(looks.shape[:2], np.intp)
         opening = windows[:, : RUN_LOOKS * self.stride].transpose(0, 2, 1)
         firsts = _run_hashes(opening.reshape(*looks.shape[:2], RUN_LOOKS, self.stride).swapaxes(2, 3))
         later = _run_hashes(looks[..., 1:])
         again = np.logical_or.reduce([later == firsts[:, :, n] for n in range(self.stride)])
-        return (again & differs[..., RUN_LOOKS - 1 :]).any(axis=2)
+        return (again & differs[..., RUN_LOOKS - 1 :]).sum(axis=2)
 
 
 def _run_hashes(samples: Floats) -> NDArray[np.uint32]:

@@ -7,6 +7,7 @@ import pytest
 
 from bearingwatch import InputError, load_model, model_hash, save_model
 from bearingwatch.codegen.workloads import W1, model_around
+from bearingwatch.runtime.features.extraction import extract
 from bearingwatch.runtime.model.network import Layer, Network
 
 SAVED = sorted((Path(__file__).parent / "saved").glob("*.json"))
@@ -93,3 +94,36 @@ def test_an_interrupted_save_leaves_the_old_file(saved, monkeypatch):
         save_model(model_around(W1, widths=(2,)), saved)
     assert saved.read_bytes() == before
     assert list(saved.parent.iterdir()) == [saved]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda file: file.update(numerics=2),
+        lambda file: file["model"]["stages"][0].update(version=99),
+        lambda file: file["model"]["stages"][0].update(kind="cepstrum"),
+        lambda file: file["model"]["stages"][0]["features"].append("peak 1 width"),
+        lambda file: (file["model"].update(oil=1), file.update(release="0.10.0")),
+        lambda file: (file["model"]["stages"][0]["welch"].update(detrend=1), file.update(release="7.0")),
+    ],
+)
+def test_a_newer_releases_model_is_not_called_damaged(saved, change):
+    content = json.loads(saved.read_text())
+    change(content)
+    saved.write_text(json.dumps(content))
+    with pytest.raises(InputError, match="newer release") as refusal:
+        load_model(saved)
+    assert "damaged" not in str(refusal.value).removeprefix(str(saved))
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: path.name)
+def test_a_released_model_keeps_its_hash_when_saved_again(path, tmp_path):
+    """Histories and flashed firmware know their model by it."""
+    save_model(load_model(path), tmp_path / "again.json")
+    assert model_hash(load_model(tmp_path / "again.json")) == json.loads(path.read_text())["sha256"]
+
+
+def test_a_model_may_use_some_of_a_stages_features_in_its_own_order():
+    windows = np.random.default_rng(0).standard_normal((2, 4096, 1), np.float32)
+    some = msgspec.structs.replace(W1, features=("peak 2 density", "peak 1 frequency"))
+    assert (extract([some], windows).features == extract([W1], windows).features[:, [3, 0]]).all()

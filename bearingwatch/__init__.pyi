@@ -1,5 +1,6 @@
 # The public names. Type checkers read this list, and so does the lazy loader in __init__.py.
 
+from .building import Build as Build
 from .building import build as build
 from .building import demo as demo
 from .codegen.engine import diagnose_windows as diagnose_windows
@@ -20,6 +21,9 @@ from .diagnosis.series import diagnose_each as diagnose_each
 from .papers.reproduction import mix as mix
 from .papers.reproduction import reproduce as reproduce
 from .report.diagnosis import write_diagnosis_report as write_diagnosis_report
+from .runtime.machine import Bearing as Bearing
+from .runtime.machine import Machine as Machine
+from .runtime.machine_file import load_machine as load_machine
 from .runtime.model.file import load_model as load_model
 from .runtime.model.file import model_hash as model_hash
 from .runtime.model.file import save_model as save_model
@@ -27,6 +31,7 @@ from .runtime.model.history import Condition as Condition
 from .runtime.model.history import History as History
 from .runtime.model.model import Model as Model
 from .runtime.model.monitor import Monitor as Monitor
+from .runtime.model.results import Results as Results
 from .runtime.model.verdicts import Reason as Reason
 from .runtime.orders import Orders as Orders
 from .runtime.recording import Recording as Recording
@@ -38,8 +43,8 @@ from .trainer.recordings.inspection import inspect as inspect
 from .trainer.recordings.loading import load_recordings as load_recordings
 from .trainer.recordings.streaming import stream_recording as stream_recording
 from .trainer.simulation import simulate as simulate
-from .trainer.training.compare import compare as compare
-from .trainer.training.crossval import crossval as crossval
+from .trainer.training.comparison import compare as compare
+from .trainer.training.comparison import crossval as crossval
 from .training import evaluate as evaluate
 from .training import train as train
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from bearingwatch.codegen.measuring import Run, run_ours
 from bearingwatch.codegen.workloads import W1, W2, model_around, vibration, welch_peaks
 from bearingwatch.common.arrays import Floats
 from bearingwatch.runtime.features.extraction import extract
 from bearingwatch.runtime.features.stages.peaks import Peaks
 from bearingwatch.trainer.scoring.text import markdown
 from benchmarks import peers
-from benchmarks.board import Run, run_ours
 
 HEADER: list[object] = [
     "Work",

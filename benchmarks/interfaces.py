@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import bearingwatch
-from bearingwatch.codegen.c_text import c_float
+from bearingwatch.codegen.measuring import run_monitor
 from bearingwatch.codegen.workloads import (
     RPM,
     SAMPLE_RATE,
@@ -21,10 +21,8 @@ from bearingwatch.codegen.workloads import (
 from bearingwatch.runtime.model.model import Model
 from bearingwatch.trainer.recordings.manifest import write_manifest
 from bearingwatch.trainer.scoring.text import markdown
-from benchmarks.board import Run, run_ours, settings_header
 from benchmarks.timing import command_line, fastest
 
-_COUNT_SCALE = 2.0**-12
 _SHORT, _LONG = 10, 3600
 
 
@@ -38,22 +36,6 @@ def models() -> dict[str, Model]:
         "`statistics`, 3 channels": model_around(default_stage("statistics"), channels=3),
         "`envelope`": model_around(default_stage("envelope")),
     }
-
-
-def run_monitor(model: Model, chunk: int, counts: bool = False) -> Run:
-    """One window on the emulated Cortex-M4F, checked against Python. The last push may be short."""
-    samples = vibration(model.window, model.channels)
-    given = (samples / _COUNT_SCALE).astype("<i2") if counts else samples
-    (wanted,) = bearingwatch.Monitor(model).push(given, RPM, _COUNT_SCALE if counts else None)
-    defines = {
-        "CHUNK": f"{chunk}u",
-        "COUNTS": int(counts),
-        "SCALE": c_float(_COUNT_SCALE),
-        "RPM": c_float(RPM),
-    }
-    run = run_ours(model, "our_monitor.c", given.tobytes(), settings=settings_header(defines))
-    np.testing.assert_array_equal(run.answer[: wanted.outputs.size], wanted.outputs[0])
-    return run
 
 
 def _board_row(name: str, model: Model) -> list[object]:

@@ -14,14 +14,15 @@ import numpy as np
 import platformdirs
 
 from bearingwatch.codegen.c_text import c_float
+from bearingwatch.codegen.measuring import Run, run_contender, settings_header, toolchain_with
 from bearingwatch.codegen.targets.toolchain import Toolchain
 from bearingwatch.codegen.targets.tools import run_tool
 from bearingwatch.runtime.features.welch import Welch
 from bearingwatch.runtime.model.network import Network
-from benchmarks.board import Run, run_contender, settings_header, toolchain_with
 
 CMSIS_VERSION = "1.10.3"
 
+_SOURCES = Path(__file__).parent / "c"
 _CACHE = platformdirs.user_cache_path("bearingwatch") / "benchmarks"
 # Fusing saves instructions on this core but costs cycles, so fast math is tried with and without it.
 _BUILDS = (
@@ -72,7 +73,8 @@ def _fastest(runs: Iterator[Run]) -> Run:
 def _fastest_cmsis(source: str, files: Mapping[str, str], given: bytes) -> Run:
     builds = ((build, *_cmsis_build(build)) for build in _BUILDS)
     return _fastest(
-        run_contender(name, tools, source, files, given, objects) for name, tools, objects in builds
+        run_contender(name, tools, _SOURCES / source, files, given, objects)
+        for name, tools, objects in builds
     )
 
 
@@ -113,5 +115,5 @@ def emlearn_network(network: Network, given: bytes) -> Run:
     files = {"network.h": c_generate_net_loadable(["tanh"] * len(layers), weights, biases, "network")}
     toolchains = ((build, _toolchain(build, Path(emlearn.includedir))) for build in _BUILDS)
     return _fastest(
-        run_contender(name, tools, "emlearn_network.c", files, given) for name, tools in toolchains
+        run_contender(name, tools, _SOURCES / "emlearn_network.c", files, given) for name, tools in toolchains
     )

@@ -152,7 +152,7 @@ def _cache_path(model: Model, toolchain: Toolchain) -> Path:
 
 
 def _build(model: Model, toolchain: Toolchain, path: Path) -> None:
-    renderer = Renderer(model)
+    renderer = Renderer(model, on_host=True)
     in_lanes = [stage for stage in model.stages if hasattr(renderer.stage_template(stage), "after_welch")]
     in_lanes = [] if model.remembers else in_lanes
     vectors = {
@@ -161,13 +161,14 @@ def _build(model: Model, toolchain: Toolchain, path: Path) -> None:
     }
     batch = renderer.render("batch/batch.c.j2", in_lanes=in_lanes, lanes=_LANES)
     files = renderer.library() | vectors | {"batch.c": batch}
-    sources = [name for name in files if name.endswith(".c") and not name.startswith(_UNUSED_SOURCES)]
+    unused = (*_UNUSED_SOURCES, *(f"bw_{stage.kind()}_kernels.c" for stage in in_lanes))
+    sources = [name for name in files if name.endswith(".c") and not name.startswith(unused)]
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as workers:
         folder = Path(scratch)
         write_sources(folder, files)
 
         def compile_source(name: str) -> Path:
-            return toolchain.compile(folder / name, folder, [_VECTOR_FLAG] if name in vectors else [])
+            return toolchain.compile(folder / name, folder, [_VECTOR_FLAG])
 
         objects = list(workers.map(compile_source, sources))
         with replacing(path) as library:

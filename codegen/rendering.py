@@ -22,7 +22,7 @@ from bearingwatch.runtime.features.stage import Stage
 from bearingwatch.runtime.model import history, known_answers, screening, verdicts
 from bearingwatch.runtime.model.health import health_indicator
 from bearingwatch.runtime.model.model import Model
-from bearingwatch.runtime.numerics import NUMERICS_VERSION, butterflies, elementary, periodogram
+from bearingwatch.runtime.numerics import NUMERICS_VERSION, butterflies, elementary
 
 Optimize = Literal["speed", "size"]
 
@@ -60,7 +60,7 @@ class _PrefixedTemplates(jinja2.FileSystemLoader):
 
 
 @cache
-def _environment(prefix: str, optimize: Optimize) -> jinja2.Environment:
+def _environment(prefix: str, optimize: Optimize, on_host: bool) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=_PrefixedTemplates(prefix),
         undefined=jinja2.StrictUndefined,
@@ -80,6 +80,7 @@ def _environment(prefix: str, optimize: Optimize) -> jinja2.Environment:
     environment.globals |= {
         "prefix": prefix,
         "optimize": optimize,
+        "on_host": on_host,
         "zip": zip,
         "generator_version": __version__,
         "numerics_version": NUMERICS_VERSION,
@@ -89,7 +90,6 @@ def _environment(prefix: str, optimize: Optimize) -> jinja2.Environment:
         "straight_line": StraightLine,
         "butterflies": butterflies,
         "elementary": elementary,
-        "periodogram": periodogram,
         "health_indicator": health_indicator,
         "history": history,
         "known_answers": known_answers,
@@ -101,11 +101,14 @@ def _environment(prefix: str, optimize: Optimize) -> jinja2.Environment:
 class Renderer:
     """Renders any template for one model, which must hold the fault orders that it will run with."""
 
-    def __init__(self, model: Model, prefix: str = DEFAULT_PREFIX, optimize: Optimize = "speed") -> None:
+    def __init__(
+        self, model: Model, prefix: str = DEFAULT_PREFIX, optimize: Optimize = "speed", on_host: bool = False
+    ) -> None:
+        """`on_host` gives C for batch diagnosis on this machine, with the same bits from vector kernels."""
         c_text.require_prefix(prefix)
         require_optimize(optimize)
         self.model, self.prefix, self.optimize = model.for_bearing(None), prefix, optimize
-        self._environment = _environment(prefix, optimize)
+        self._environment = _environment(prefix, optimize, on_host)
 
     @cached_property
     def parameters(self) -> Members:

@@ -1,6 +1,7 @@
 """Runs the specification's arithmetic on symbols, and prints the same operations as C."""
 
 from collections import Counter
+from collections.abc import Callable
 
 from bearingwatch.codegen.c_text import c_float
 from bearingwatch.codegen.scheduling import REGISTERS, Statement, with_loads
@@ -30,6 +31,10 @@ class StraightLine:
         if name:
             self.load_names[symbol], self.load_types[symbol] = name, c_type or self.real
         return symbol
+
+    def function(self, name: str) -> Callable[[Symbol], Symbol]:
+        """Stands for a C function of one float, where the specification takes its Python twin."""
+        return lambda argument: Symbol(self.symbols, name, (argument,))
 
     def store(self, statement: str, value: Operand) -> None:
         """`statement` has `{}` where the value goes."""
@@ -104,7 +109,9 @@ class _Printer:
 
     def _expression(self, symbol: Symbol) -> str:
         operands = [self._operand(operand) for operand in symbol.operands]
-        return f"-{operands[0]}" if len(operands) == 1 else f" {symbol.text} ".join(operands)
+        if len(operands) == 2:
+            return f" {symbol.text} ".join(operands)
+        return f"-{operands[0]}" if symbol.text == "-" else f"{symbol.text}({operands[0]})"
 
     def _operand(self, value: Operand) -> str:
         if not isinstance(value, Symbol):

@@ -5,9 +5,8 @@ Each ceiling is about 2% above the count under Debian 12's GCC.
 
 import pytest
 
+from bearingwatch.codegen.measuring import run_monitor, run_ours
 from bearingwatch.codegen.workloads import W1, W2, default_stage, model_around, vibration
-from benchmarks.board import run_ours
-from benchmarks.interfaces import run_monitor
 
 
 @pytest.fixture(autouse=True)

@@ -7,12 +7,20 @@ from bearingwatch.codegen.straight_line import StraightLine
 from bearingwatch.common.arrays import Floats, Integers
 from bearingwatch.runtime.numerics import fourier
 from bearingwatch.runtime.numerics.butterflies import Complex, power
-from bearingwatch.runtime.numerics.fourier import RADIX, SQUARE, Fft, first_radix, later_strides
+from bearingwatch.runtime.numerics.fourier import (
+    RADIX,
+    SQUARE,
+    Fft,
+    bit_reversal,
+    first_radix,
+    later_strides,
+    quarter_wave,
+)
 
 HELD_TWIDDLES = 6
 """Of a block's seven twiddles, so many stay in registers from one butterfly to the next."""
 
-__all__ = ["first_radix", "later_strides"]
+__all__ = ["bit_reversal", "first_radix", "later_strides", "quarter_wave"]
 
 
 @dataclass(frozen=True)
@@ -76,27 +84,29 @@ def store_complex(code: StraightLine, array: str, index: int, value: Complex) ->
     code.store(f"{array}[{index + 1}u] = {{}};", value[1])
 
 
-def _twiddle(code: StraightLine, j: int, held: bool = False) -> Complex:
+def _twiddle(code: StraightLine, j: int, held: bool = False, c_type: str | None = None) -> Complex:
     if held:
         return code.load(f"c{j}"), code.load(f"s{j}")
-    return code.load(f"turns[{2 * j - 2}u]", f"c{j}"), code.load(f"turns[{2 * j - 1}u]", f"s{j}")
+    return code.load(f"turns[{2 * j - 2}u]", f"c{j}", c_type), code.load(
+        f"turns[{2 * j - 1}u]", f"s{j}", c_type
+    )
 
 
-def first_butterfly(points: int, target: str) -> str:
-    """From `z` to the same places in `target`."""
-    code, radix = StraightLine(), first_radix(points)
-    places = range(0, 2 * points, 2 * points // radix)
+def first_butterfly(points: int, target: str, real: str = "float", lanes: int = 1) -> str:
+    """From `z` to the same places in `target`. A `real` holds one part of `lanes` neighbouring points."""
+    code, floats = StraightLine(real), 2 * points // lanes
+    places = range(0, floats, floats // first_radix(points))
     values = [load_complex(code, "z", place, j) for j, place in enumerate(places)]
     for place, value in zip(places, fourier.butterfly(values), strict=True):
         store_complex(code, target, place, value)
     return str(code)
 
 
-def split_butterfly(stride: int) -> str:
+def split_butterfly(stride: int, real: str = "float") -> str:
     """In place in `z`. The first twiddles are in locals, and the rest in `turns`."""
-    code, places = StraightLine(held=2 * HELD_TWIDDLES), range(0, 2 * RADIX * stride, 2 * stride)
+    code, places = StraightLine(real, 2 * HELD_TWIDDLES), range(0, 2 * RADIX * stride, 2 * stride)
     values = [load_complex(code, "z", place, j) for j, place in enumerate(places)]
-    turns = [_twiddle(code, j, j <= HELD_TWIDDLES) for j in range(1, RADIX)]
+    turns = [_twiddle(code, j, j <= HELD_TWIDDLES, "float") for j in range(1, RADIX)]
     for place, value in zip(places, fourier.butterfly(values, turns), strict=True):
         store_complex(code, "z", place, value)
     return str(code)
@@ -121,10 +131,30 @@ def last_butterfly(points: int | None) -> str:
     return str(code)
 
 
-def untangle_pair(kind: str) -> str:
+def last_butterflies(real: str) -> str:
+    """Eight at once, from `z` and `turns` to `bins`, in order."""
+    code = StraightLine(real)
+    values = [load_complex(code, "z", 2 * j, j) for j in range(RADIX)]
+    turns = [_twiddle(code, j) for j in range(1, RADIX)]
+    for eighth, value in zip(fourier.bit_reversal(RADIX), fourier.butterfly(values, turns), strict=True):
+        store_complex(code, "bins", 2 * eighth, value)
+    return str(code)
+
+
+def last_twiddles(points: int) -> Floats:
+    """For those, by rising bin: (eights of bins, cosine and sine of each twiddle, the eight)."""
+    blocks = points // RADIX
+    return (
+        fourier.twiddles(blocks)[fourier.bit_reversal(blocks)]
+        .reshape(blocks // RADIX, RADIX, -1)
+        .swapaxes(1, 2)
+    )
+
+
+def untangle_pair(kind: str, cosine: str, sine: str, real: str = "float") -> str:
     """In place in `low` and `high`, which may be one bin."""
-    code = StraightLine()
-    turn = code.load("sines[RIGHT_ANGLE - angle]", "cosine"), code.load("sines[angle]", "sine")
+    code = StraightLine(real)
+    turn = code.load(cosine, "cosine"), code.load(sine, "sine")
     low, high = fourier.untangle(load_complex(code, "low", 0, 0), load_complex(code, "high", 0, 1), turn)
     for array, value in (("high", high), ("low", low)):
         if kind == "power":

@@ -16,7 +16,9 @@ def network_members(model: Model) -> Members:
     hidden = (f"BW_HIDDEN{number}" for number in range(1, len(model.network.layers)))
     widths = ["BW_INPUTS", *hidden, "BW_BEARING_OUTPUTS"]
     for n, layer in enumerate(model.network.layers, start=1):
-        table[f"weights{n}"] = floats(layer.weights.ravel(), f"Layer {n}: each neuron's weights.")
+        table[f"weights{n}"] = floats(
+            layer.weights, f"Layer {n}: each neuron's weights.", widths[n], widths[n - 1]
+        )
         table[f"biases{n}"] = floats(layer.biases, f"Layer {n}: each neuron's bias.", widths[n])
     if model.codes:
         meaning = "The sign that each label wants of each output."

@@ -134,12 +134,6 @@ class Welch(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def root_segments(self) -> np.float32:
         return np.float32(math.sqrt(self.segments))
 
-    def tables(self) -> dict[str, Floats]:
-        twiddles = {
-            f"twiddles{number}": step.twiddles for number, step in enumerate(self.plan.passes, start=2)
-        }
-        return {"taper": self.weights[: self.stored_weights], **twiddles, "scale": np.asarray(self.scale)}
-
     def psd(self, signals: Floats) -> Floats:
         """(n, samples) to (n, bins), in the signal's unit squared per hertz."""
         by_time = time_first(signals)

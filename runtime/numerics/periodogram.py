@@ -113,6 +113,11 @@ class Pass:
     twiddles: Floats
     """(blocks, radix / 2, cosine and sine)."""
 
+    @property
+    def operations(self) -> int:
+        """In one butterfly."""
+        return _replayed_butterfly(self.radix, self.stride == 1).operations
+
 
 @dataclass(frozen=True)
 class FftPlan:
@@ -142,6 +147,10 @@ class FftPlan:
     @property
     def centre(self) -> int:
         return self.column_groups[0][2] // 2
+
+    def column_operations(self, height: int) -> int:
+        """In pass 1 on a column of so many samples."""
+        return _replayed_column(self.radices[0], self.centre, height).operations
 
     @property
     def row_frequencies(self) -> list[int]:

@@ -27,6 +27,7 @@ class Replay:
             is_fresh = isinstance(value, Symbol) and value.operands and value not in outputs
             outputs.append(value if is_fresh else Symbol(trace, "*", (value, np.float32(1))))
         steps = trace[inputs:]
+        self.operations = len(steps)
         constants = {id(x): x for step in steps for x in step.operands if not isinstance(x, Symbol)}
         self._constants = [np.asarray(constant) for constant in constants.values()]
 

@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from scipy import signal
 
 from bearingwatch.common.errors import InputError
+from bearingwatch.runtime.features.extraction import extract
 from bearingwatch.runtime.features.peak_picking import highest_peaks
+from bearingwatch.runtime.features.stages.peaks import Peaks
 from bearingwatch.runtime.features.welch import Welch, WelchSettings
 from bearingwatch.runtime.numerics import butterflies, elementary, fourier
 from bearingwatch.runtime.numerics.sums import ordered_sum
@@ -132,3 +134,15 @@ def test_the_in_place_transforms_are_close_to_numpys(points):
     )
     real, imag = fourier.real_bins(samples)
     np.testing.assert_allclose((real - 1j * imag) / 2, np.fft.rfft(exact, axis=0)[:-1], atol=tolerance)
+
+
+def test_in_decibels_a_missing_peak_repeats_the_one_before():
+    welch = Welch.design(WelchSettings("hann", 16, 8, 16, False), 400, 16.0)
+    samples = np.random.default_rng(0).standard_normal((1, 400, 1), np.float32)
+    linear, logarithmic = (extract([Peaks(welch, 6, dB)], samples).features[0] for dB in (False, True))
+    heights = linear[1::2][linear[1::2] > 0]
+
+    assert 1 <= len(heights) < 6
+    assert np.array_equal(logarithmic[::2], linear[::2])
+    wanted = np.pad(10 * np.log10(heights), (0, 6 - len(heights)), "edge")
+    np.testing.assert_allclose(logarithmic[1::2], wanted, atol=1e-4)

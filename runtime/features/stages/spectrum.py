@@ -1,18 +1,21 @@
 """The highest peaks and the band powers of the Welch PSD, in decibels."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from bearingwatch.common.arrays import Floats
 from bearingwatch.common.limits import require_range
-from bearingwatch.runtime.features.peak_picking import MAX_PEAKS, highest_peaks
-from bearingwatch.runtime.features.probe_signals import spectral_probes
-from bearingwatch.runtime.features.stage import Sides, Stage, Table
+from bearingwatch.runtime.features.peak_picking import highest_peaks
+from bearingwatch.runtime.features.stage import Computed, Shafts, Stage, StageMemory
+from bearingwatch.runtime.features.table import Feature
 from bearingwatch.runtime.features.view import SpectrumView, psd_view
 from bearingwatch.runtime.features.welch import Welch, WelchSettings
+from bearingwatch.runtime.features.welch_stage import DECIBELS_COST, WelchStage
 from bearingwatch.runtime.numerics.elementary import decibels
+from bearingwatch.runtime.numerics.pieces import Loop
 from bearingwatch.runtime.numerics.sums import ordered_sum
 from bearingwatch.runtime.orders import Orders
 from bearingwatch.runtime.recording import Recording
@@ -25,7 +28,7 @@ class SpectrumSettings(WelchSettings, frozen=True):
     """The share of the spectrum to use. Above 0.9 it shows the anti-aliasing filter, not the bearing."""
 
 
-class Spectrum(Stage, frozen=True, tag="spectrum"):
+class Spectrum(WelchStage, Stage, frozen=True, tag="spectrum"):
     Settings = SpectrumSettings
     # A missing peak reads this far below the whole spectrum, not as the logarithm of zero.
     missing_peak_share = np.float32(1e-6)
@@ -38,9 +41,9 @@ class Spectrum(Stage, frozen=True, tag="spectrum"):
     """How many of the PSD's bins are used, from 0 Hz up."""
 
     def __post_init__(self) -> None:
-        require_range("the number of peaks", self.peaks, 1, MAX_PEAKS)
         require_range("the number of bins in the bandwidth", self.bins, 3, self.welch.bins)
         require_range("the number of bands", self.bands, 1, self.bins)
+        super().__post_init__()
 
     @classmethod
     def design(cls, settings: SpectrumSettings, recordings: Sequence[Recording], window: int) -> Self:
@@ -49,27 +52,25 @@ class Spectrum(Stage, frozen=True, tag="spectrum"):
         return cls(welch, settings.peaks, settings.bands, int(settings.bandwidth * (welch.bins - 1)) + 1)
 
     @property
-    def frames(self) -> int:
-        return self.welch.samples
+    def bins_used(self) -> int:
+        return self.bins
 
     @property
     def edges(self) -> list[int]:
         """Band i holds the bins from edges[i] up to edges[i + 1]."""
         return [band * self.bins // self.bands for band in range(self.bands + 1)]
 
-    def names(self) -> list[str]:
+    def table(self) -> list[Feature]:
         hertz = np.minimum(self.edges, self.welch.bins - 1) * self.welch.bin_width
         peaks = [f"peak {rank + 1} {unit}" for rank in range(self.peaks) for unit in ("Hz", "dB")]
-        return peaks + [f"band {hertz[band]:.0f}-{hertz[band + 1]:.0f} Hz dB" for band in range(self.bands)]
+        bands = [f"band {low:.0f}-{high:.0f} Hz dB" for low, high in pairwise(hertz)]
+        return [
+            # Peaks trade ranks from one window to the next, which would widen what is familiar in the bands.
+            *(Feature(name, novelty="neither") for name in peaks),
+            *(Feature(name, "level", symptom=True) for name in bands),
+        ]
 
-    def novelty_sides(self) -> list[Sides]:
-        # Peaks trade ranks from one window to the next, which would loosen the boxes around the bands.
-        return ["neither" if index < 2 * self.peaks else "both" for index in range(len(self.names()))]
-
-    def symptoms(self) -> list[int]:
-        return list(range(2 * self.peaks, 2 * self.peaks + self.bands))
-
-    def compute(self, samples: Floats, rpm: Floats, orders: Orders | None) -> dict[str, Floats]:
+    def compute(self, samples: Floats, rpm: Floats, shafts: Shafts, memory: StageMemory | None) -> Computed:
         psd = self.welch.psd(samples)
         width, edges = np.float32(self.welch.bin_width), self.edges
         bands = np.stack([ordered_sum(psd[:, edges[i] : edges[i + 1]]) for i in range(self.bands)], axis=1)
@@ -80,15 +81,10 @@ class Spectrum(Stage, frozen=True, tag="spectrum"):
         features = np.concatenate([peaks, decibels(bands * width)], axis=1)
         return {"psd": psd, "features": features, "level": decibels(total * width)}
 
-    def tables(self, orders: Orders | None) -> dict[str, Table]:
-        return {
-            **self.welch.tables(),
-            "bin_width": np.asarray(self.welch.bin_width, np.float32),
-            "band_ends": np.array(self.edges[1:], np.uint32),
-        }
-
-    def probes(self, rpm: float, orders: Orders | None) -> dict[str, Floats]:
-        return spectral_probes(self.welch)
+    def writing(self) -> list[Loop]:
+        ends = set(self.edges)
+        bins = [8 + (DECIBELS_COST + 15) * (index + 1 in ends) for index in range(self.bins)]
+        return [Loop("write_peaks", [12 + DECIBELS_COST] * self.peaks), Loop("write_bands", bins)]
 
     def view(
         self, computed: dict[str, Floats], sample_rate: float, rpm: float, orders: Orders | None

@@ -8,7 +8,10 @@ void workload_init(void) {}
 
 void workload(const float *input, float *answer)
 {
+    float level;
+
     bw_peaks_start(&state);
-    bw_peaks_push(&state, input, BW_WINDOW, 0u, 0.0f);
-    (void)bw_peaks_finish(&state, answer);
+    bw_peaks_run(&state, input, BW_WINDOW);
+    while (!bw_peaks_finish(&state, 0u, answer, &level)) {
+    }
 }

@@ -1,23 +1,31 @@
-"""Builds a contender for the emulated Cortex-M4F, and measures one run of it."""
+"""Builds a workload for the emulated Cortex-M4F, and measures one run of it. Its C is in `SOURCES`."""
 
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from elftools.elf.elffile import ELFFile
 
 from bearingwatch.codegen.c_text import c_float
-from bearingwatch.codegen.rendering import OPTIMIZE_FLAGS, Optimize, Renderer, write_sources
+from bearingwatch.codegen.rendering import OPTIMIZE_FLAGS, TEMPLATES, Optimize, Renderer, write_sources
 from bearingwatch.codegen.targets.cycles import Cost, Profile, measure_program
+from bearingwatch.codegen.targets.running import run_program
 from bearingwatch.codegen.targets.table import find_target
 from bearingwatch.codegen.targets.toolchain import Toolchain, find_toolchain
+from bearingwatch.codegen.workloads import RPM, vibration
 from bearingwatch.common.arrays import Floats
 from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.monitor import Monitor
 
-SOURCES = Path(__file__).parent / "c"
+SOURCES = TEMPLATES / "workloads"
 SECTION_FLAGS = ("-ffunction-sections", "-fdata-sections")
+CHUNK = 64
+STEPS_PER_CHUNK = 2
+
+_COUNT_SCALE = 2.0**-12
 
 
 @dataclass(frozen=True)
@@ -49,17 +57,17 @@ def settings_header(defines: Mapping[str, object], arrays: Mapping[str, Floats] 
 def run_contender(
     build: str,
     toolchain: Toolchain,
-    source: str,
+    source: Path,
     files: Mapping[str, str],
     given: bytes,
     objects: Sequence[Path] = (),
 ) -> Run:
-    """`source` is in benchmarks/c; `files` are written beside it, and the `.c` among them compiled too."""
+    """`source` implements workload.h. It may include `files`, and the `.c` among them are compiled too."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         write_sources(folder, files)
         includes = [f"-I{folder}", f"-I{SOURCES}"]
-        sources = [SOURCES / source, *sorted(folder.glob("*.c"))]
+        sources = [source, *sorted(folder.glob("*.c"))]
         own = [toolchain.compile(path, folder, includes) for path in sources]
         main = toolchain.compile_support(SOURCES / "main.c", folder, includes)
 
@@ -80,7 +88,52 @@ def run_ours(
     """With GCC and the flags that the generated CMakeLists.txt uses. Nothing is tried and picked."""
     files = Renderer(model, optimize=optimize).library() | {"settings.h": settings}
     flag = OPTIMIZE_FLAGS[optimize]
-    return run_contender(f"gcc {flag}", toolchain_with(None, [flag]), source, files, given)
+    return run_contender(f"gcc {flag}", toolchain_with(None, [flag]), SOURCES / source, files, given)
+
+
+def run_monitor(model: Model, chunk: int, counts: bool = False, rpm: float = RPM) -> Run:
+    """One window through `bw_push`, checked against Python. The last push may be short."""
+    samples = vibration(model.window, model.channels)
+    given = (samples / _COUNT_SCALE).astype("<i2") if counts else samples
+    (wanted,) = Monitor(model).push(given, rpm, _COUNT_SCALE if counts else None)
+    defines = {
+        "CHUNK": f"{chunk}u",
+        "COUNTS": int(counts),
+        "SCALE": c_float(_COUNT_SCALE),
+        "RPM": c_float(rpm),
+    }
+    run = run_ours(model, "our_monitor.c", given.tobytes(), settings=settings_header(defines))
+    np.testing.assert_array_equal(run.answer[: wanted.outputs.size], wanted.outputs[0])
+    return run
+
+
+class Pace(NamedTuple):
+    """The most instructions in one call, and how many calls of `bw_feed` found no room."""
+
+    feed: int
+    step: int
+    refused: int
+
+
+def run_paced(model: Model, samples: Floats, rpm: float = RPM) -> Pace:
+    """(frames, channels) through `bw_feed` and `bw_step`. If they keep up, checked against Python."""
+    defines = {"CHUNK": f"{CHUNK}u", "STEPS": f"{STEPS_PER_CHUNK}u", "RPM": c_float(rpm)}
+    toolchain = toolchain_with(None, [OPTIMIZE_FLAGS["speed"]])
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        write_sources(folder, Renderer(model).library() | {"settings.h": settings_header(defines)})
+        objects = [toolchain.compile(path, folder) for path in folder.glob("*.c")]
+        main = toolchain.compile_support(SOURCES / "paced.c", folder, [f"-I{folder}"])
+        output = run_program(
+            toolchain.target, toolchain.link_program([main, *objects], folder), samples.tobytes()
+        )
+    *_, feed, step, refused = np.frombuffer(output, "<u4").tolist()
+    if not refused:
+        wanted = np.concatenate([results.outputs for results in Monitor(model).push(samples, rpm)])
+        got = np.frombuffer(output, "<f4")[: -len(Pace._fields)].reshape(-1, wanted.shape[1])
+        # The last window may still be in the works.
+        np.testing.assert_array_equal(got, wanted[: max(len(got), len(wanted) - 1)])
+    return Pace(feed, step, refused)
 
 
 def _sizes(program: Path) -> tuple[int, int]:

@@ -1,11 +1,9 @@
 """The whole path in one go: train, generate, verify and report."""
 
 import json
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from bearingwatch.codegen.c_text import require_prefix
 from bearingwatch.codegen.generated import EVIDENCE_FILE, LEDGER, MODEL_FILE, REPORT_FILE, Generated
@@ -17,8 +15,10 @@ from bearingwatch.codegen.verification.evidence import Evidence
 from bearingwatch.codegen.verification.verify import verify
 from bearingwatch.common.errors import InputError, MissingToolError
 from bearingwatch.common.output_folder import OutputFolder
+from bearingwatch.common.outputs import FilePath
 from bearingwatch.common.progress import SILENT, Progress
 from bearingwatch.report.build import build_report
+from bearingwatch.runtime.machine_file import MachineSource
 from bearingwatch.runtime.orders import Orders
 from bearingwatch.trainer.recipes.loading import RecipeSource, load_recipe
 from bearingwatch.trainer.recordings.manifest import read_manifest
@@ -33,6 +33,8 @@ _DEMO_BEARINGS = 400
 
 @dataclass(frozen=True)
 class Build:
+    """What `build` returns."""
+
     training: Training
     generated: Generated
     evidence: Evidence
@@ -47,20 +49,31 @@ class Build:
 
 
 def build(
-    manifest: str | os.PathLike[str],
-    output: str | os.PathLike[str],
+    manifest: FilePath | None,
+    output: FilePath,
     *,
+    machine: MachineSource | None = None,
     recipe: RecipeSource | None = None,
+    window: int | None = None,
+    sample_rate: float | None = None,
+    seed: int = 0,
+    jobs: int = 1,
     prefix: str = DEFAULT_PREFIX,
     orders: Orders | None = None,
     optimize: Optimize = "speed",
+    max_ram: int | None = None,
+    max_flash: int | None = None,
     targets: Sequence[str] = (),
     progress: Progress = SILENT,
-    **training_options: Any,
 ) -> Build:
-    """Takes `train`'s options too. Check `evidence.ok`: a difference between C and Python does not raise.
+    """Trains a model, writes it to the folder `output` as C, verifies that, and writes a report.
 
-    By default it verifies on the host and, where its tools are installed, on an emulated Cortex-M4.
+    The options are those of `train` and `generate`. With a `machine`, the manifest may be None. By default it
+    verifies on the host and, where its tools are installed, on an emulated Cortex-M4. Check `evidence.ok`: a
+    difference between C and Python does not raise.
+
+    Example:
+        `bearingwatch.build(None, "out", machine="machine.toml").evidence.ok`
     """
     folder = OutputFolder(Path(output), LEDGER, progress)
     # Whatever can be refused is refused before the training, not after it.
@@ -69,10 +82,25 @@ def build(
     folder.require_free(
         [MODEL_FILE, REPORT_FILE, EVIDENCE_FILE, f"{prefix}.h", "CMakeLists.txt", "README.md"]
     )
-    _require_one_bearing_type(manifest, recipe, orders)
+    if machine is not None and orders is not None:
+        raise InputError("the machine file gives each bearing's orders, so --orders cannot")
+    if machine is None and manifest is not None:
+        _require_one_bearing_type(manifest, recipe, orders)
     targets = _usable_targets(targets, progress)
 
-    training = train(manifest, recipe=recipe, optimize=optimize, progress=progress, **training_options)
+    training = train(
+        manifest,
+        machine=machine,
+        recipe=recipe,
+        window=window,
+        sample_rate=sample_rate,
+        seed=seed,
+        jobs=jobs,
+        max_ram=max_ram,
+        max_flash=max_flash,
+        optimize=optimize,
+        progress=progress,
+    )
     renderer = Renderer(training.model.for_bearing(orders), prefix, optimize)
     model = renderer.model
     with folder.replacing() as scratch:
@@ -86,16 +114,14 @@ def build(
     return Build(training, Generated(Path(output), model, prefix, optimize), evidence)
 
 
-def demo(output: str | os.PathLike[str] = "demo", *, seed: int = 0, progress: Progress = SILENT) -> Build:
+def demo(output: FilePath = "demo", *, seed: int = 0, progress: Progress = SILENT) -> Build:
     """Simulates bearings into `output`/recordings, and builds from them. All its data are synthetic."""
     progress.note("The demo's recordings are synthetic: its scores say nothing about real bearings.")
     manifest = simulate(Path(output) / "recordings", bearings=_DEMO_BEARINGS, seed=seed, progress=progress)
     return build(manifest, output, seed=seed, progress=progress)
 
 
-def _require_one_bearing_type(
-    manifest: str | os.PathLike[str], recipe: RecipeSource | None, orders: Orders | None
-) -> None:
+def _require_one_bearing_type(manifest: FilePath, recipe: RecipeSource | None, orders: Orders | None) -> None:
     rows = read_manifest(manifest)
     if recipe is None:
         uses_orders = all(row.orders and row.request.rpm is not None for row in rows)

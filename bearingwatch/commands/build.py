@@ -12,8 +12,14 @@ if TYPE_CHECKING:
 
 
 def build(
-    manifest: options.ManifestArgument,
     output: options.FolderOption,
+    manifest: Annotated[
+        Path | None, typer.Argument(metavar="[MANIFEST]", help="The labelled recordings to train on.")
+    ] = None,
+    machine: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A machine file. With no manifest, trains on simulation."),
+    ] = None,
     recipe: options.RecipeOption = None,
     window: options.WindowOption = None,
     sample_rate: options.ModelRateOption = None,
@@ -38,6 +44,7 @@ def build(
         bearingwatch.build(
             manifest,
             output,
+            machine=machine,
             recipe=recipe,
             window=window,
             sample_rate=sample_rate,

@@ -21,7 +21,7 @@ RESTING_STEPS = np.float32(16)
 """A signal that spans no more steps of its ADC than this is only the converter's noise."""
 SATURATED_SHARE = 0.75
 """But noise is mostly between its extremes. With this share at them, the few values between are no steps."""
-FINE_STEPS = np.float32(100)
+FINE_STEPS = np.float32(40)
 COARSE_REPEATS = 3
 """A signal of fewer steps repeats a few samples by chance, so it must do that this often."""
 RUN_LOOKS = 7

@@ -4,11 +4,13 @@ import os
 
 from bearingwatch.codegen.budget import MemoryBudget
 from bearingwatch.codegen.engine import diagnose_windows
-from bearingwatch.codegen.rendering import Optimize, require_optimize
+from bearingwatch.codegen.rendering import Optimize, Renderer, require_optimize
+from bearingwatch.common.errors import InputError
 from bearingwatch.common.outputs import MODEL, require_replaceable
 from bearingwatch.common.progress import SILENT, Progress
 from bearingwatch.runtime.machine_file import MachineSource
-from bearingwatch.runtime.model.file import save_model
+from bearingwatch.runtime.model.file import as_model, save_model
+from bearingwatch.runtime.model.known_answers import STAND_IN_ORDERS
 from bearingwatch.runtime.model.model import Model
 from bearingwatch.trainer.recipes.loading import RecipeSource
 from bearingwatch.trainer.scoring import evaluation
@@ -22,6 +24,7 @@ def train(
     output: str | os.PathLike[str] | None = None,
     *,
     machine: MachineSource | None = None,
+    like: Model | str | os.PathLike[str] | None = None,
     recipe: RecipeSource | None = None,
     window: int | None = None,
     sample_rate: float | None = None,
@@ -39,6 +42,7 @@ def train(
         output: Where to save the model.
         machine: A machine file or `Machine`, whose every bearing the model then watches. With no manifest,
             it is trained on a simulation of that machine.
+        like: A fielded model. The new one keeps its shape, so that its library can load the new parameters.
         recipe: A built-in name, a TOML file or a `Recipe`. By default `envelope` where speed and fault orders
             are known, and otherwise `spectrum`.
         window: Frames for each verdict. By default the recipe chooses.
@@ -55,9 +59,11 @@ def train(
     if output is not None:
         require_replaceable(output, MODEL)
     budget = MemoryBudget(max_ram, max_flash, optimize)
+    fielded = None if like is None else as_model(like)
     training = trainer.train(
         manifest,
         machine=machine,
+        like=fielded,
         recipe=recipe,
         window=window,
         sample_rate=sample_rate,
@@ -67,9 +73,16 @@ def train(
         progress=progress,
     )
     budget.require_fits(training.model)
+    if fielded and _layout(training.model, optimize) != _layout(fielded, optimize):
+        raise InputError("the new model needs other code than the fielded one; generate a new library for it")
     if output is not None:
         save_model(training.model, output)
     return training
+
+
+def _layout(model: Model, optimize: Optimize) -> int:
+    with_orders = model if model.machine else model.for_bearing(model.orders or STAND_IN_ORDERS)
+    return Renderer(with_orders, optimize=optimize).layout
 
 
 def evaluate(

@@ -18,6 +18,9 @@ def train(
         Path | None,
         typer.Option(metavar="FILE", help="A machine file. With no manifest, trains on simulation."),
     ] = None,
+    like: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="Keep this fielded model's shape, and so its code.")
+    ] = None,
     recipe: options.RecipeOption = None,
     window: options.WindowOption = None,
     sample_rate: options.ModelRateOption = None,
@@ -35,6 +38,7 @@ def train(
         manifest,
         output,
         machine=machine,
+        like=like,
         recipe=recipe,
         window=window,
         sample_rate=sample_rate,

@@ -30,6 +30,8 @@ MIN_WINDOW = 16
 
 class Selection(Settings, frozen=True, kw_only=True):
     method: Literal["all", "gra"] = "all"
+    features: tuple[str, ...] = ()
+    """If any are named, the trainer is offered just these."""
     highest: FeatureCount = 5
     """GRA keeps this many of the best-graded features, on every channel."""
     lowest: FeatureCount = 0

@@ -2,13 +2,15 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from typing import Protocol
 
 import msgspec
 
 from bearingwatch.common.arrays import Floats
 from bearingwatch.common.errors import InputError
 from bearingwatch.common.progress import SILENT, Progress
+from bearingwatch.runtime.features.extraction import Memory
 from bearingwatch.runtime.machine import Bearing
 from bearingwatch.runtime.model.file import as_model
 from bearingwatch.runtime.model.inference import Results, diagnose_windows
@@ -22,8 +24,13 @@ from bearingwatch.trainer.recordings.placing import by_bearing
 from bearingwatch.trainer.scoring.provenance import fingerprint, second_fault, synthetic_note
 from bearingwatch.trainer.scoring.scores import Outcome, Scores, in_label_order
 
-Diagnose = Callable[[Model, Floats, Floats, Orders | None], Results]
-"""`diagnose_windows`, or a compiled equal of it."""
+
+class Diagnose(Protocol):
+    """`diagnose_windows`, or a compiled equal of it."""
+
+    def __call__(
+        self, model: Model, windows: Floats, rpm: Floats, orders: Orders | None, *, memory: Memory | None
+    ) -> Results: ...
 
 
 def evaluate(
@@ -85,13 +92,18 @@ def _outcomes(
             return label
         return sound[0] if sound and is_healthy(label) else known.get(label.casefold(), label)
 
-    work = batches(recordings, model.window, by_orders=model.speed is not None and model.machine is None)
-    for done, batch in enumerate(work, start=1):
-        verdicts = diagnose(model, batch.windows(), batch.speeds(), batch.orders).verdicts
-        for number, verdict in zip(batch.numbers, verdicts, strict=True):
-            row = recordings[number]
-            yield Outcome.of(spelt(row.label), second_fault(row), model.verdicts[verdict], row.bearing)
-        progress.step("Scoring", done, len(work))
+    by_orders = model.speed is not None and model.machine is None
+    # A model that averages across windows goes through each recording by itself, as `diagnose` does.
+    groups = [[row] for row in recordings] if model.remembers else [recordings]
+    total, done = sum(len(row.samples) // model.window for row in recordings), 0
+    for group in groups:
+        memory: Memory | None = {} if model.remembers else None
+        for batch in batches(group, model.window, by_orders=by_orders):
+            verdicts = diagnose(model, batch.windows(), batch.speeds(), batch.orders, memory=memory).verdicts
+            for number, verdict in zip(batch.numbers, verdicts, strict=True):
+                row = group[number]
+                yield Outcome.of(spelt(row.label), second_fault(row), model.verdicts[verdict], row.bearing)
+            progress.step("Scoring", done := done + len(verdicts), total)
 
 
 def _require_usable(model: Model, recordings: Sequence[Recording]) -> None:

@@ -31,6 +31,11 @@ def is_blind(corpus: Corpus) -> bool:
 
 def select_features(corpus: Corpus, selection: Selection) -> Integers:
     columns, table = _columns(corpus), feature_table(corpus.stages, corpus.channels)
+    if selection.features:
+        names = [feature.name for feature in table]
+        if missing := [name for name in selection.features if name not in names]:
+            raise InputError(f"the recipe selects {missing[0]!r}, which its stages do not give")
+        return np.array([names.index(name) for name in selection.features])
     if is_blind(corpus) and (bursts := [n for n, feature in enumerate(table) if feature.role == "burst"]):
         return np.array(bursts)
     offered = np.array([table[column].classify for column in columns[0]])

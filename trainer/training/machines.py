@@ -15,6 +15,7 @@ from bearingwatch.runtime.orders import Orders
 from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.recipes.loading import load_recipe
 from bearingwatch.trainer.recipes.recipe import Recipe
+from bearingwatch.trainer.recordings.batches import require_speed
 from bearingwatch.trainer.recordings.placing import by_bearing
 from bearingwatch.trainer.simulation.fleet import DEFAULT_BEARINGS, DEFAULT_ORDERS, Fleet, typical_rpm
 from bearingwatch.trainer.training.preparation import design
@@ -53,6 +54,8 @@ def material_for(
             "With no fault orders and no recordings, the model can name no fault: it calls sharp impacts "
             "unknown. Commission it, and it will tell when the machine changes."
         )
+    if recipe.uses_speed:
+        require_speed(placed, f"the {recipe.name} recipe")
     window = design([*placed, *_outlines(machine)], recipe, window)[0].frames
     if recipe.uses_speed:
         fleets = _fleets(machine, window, bool(placed))

@@ -76,12 +76,15 @@ def prepare(
     jobs: int,
     progress: Progress,
     unscored: Sequence[Recording] = (),
+    stages: tuple[Stage, ...] | None = None,
 ) -> Prepared:
-    """`unscored` are further recordings to learn from."""
+    """`unscored` are further recordings to learn from. `stages` replace the recipe's own."""
     require_range("the seed", seed, 0, 2**64 - 1)
     given, first = [*recordings, *unscored], recordings[0]
-    stages = design(given, recipe, window)
-    window = stages[0].frames
+    if recipe.uses_speed:
+        require_speed(given, f"the {recipe.name} recipe")
+    stages = stages or design(given, recipe, window)
+    require_window(given, window := stages[0].frames)
     entries = tuple(_entry(one, number, window, number < len(recordings)) for number, one in enumerate(given))
     windows = measure_windows(given, stages, recipe.min_windows, jobs, progress)
     corpus = Corpus(entries, windows, stages, first.sample_rate, first.samples.shape[1], first.units)
@@ -94,8 +97,6 @@ def prepare(
 
 def design(recordings: Sequence[Recording], recipe: Recipe, window: int | None) -> tuple[Stage, ...]:
     name = f"the {recipe.name} recipe"
-    if recipe.uses_speed:
-        require_speed(recordings, name)
     with blaming(name):
         window = recipe.choose_window(recordings) if window is None else window
         require_range("the window", window, MIN_WINDOW, MAX_WINDOW)

@@ -20,6 +20,7 @@ from bearingwatch.trainer.scoring.text import describe_scores
 from bearingwatch.trainer.search.problem import Candidate, Curve
 from bearingwatch.trainer.training.corpus import Corpus
 from bearingwatch.trainer.training.fitting import Budget, fit_each
+from bearingwatch.trainer.training.likeness import recipe_like, shaped_like, stages_like
 from bearingwatch.trainer.training.machines import Material, material_for
 from bearingwatch.trainer.training.preparation import Prepared, prepare
 from bearingwatch.trainer.training.reading import Labelled, choose_recipe, read, warn_of_leaks
@@ -66,6 +67,7 @@ def train(
     manifest: Labelled | None = None,
     *,
     machine: MachineSource | None = None,
+    like: Model | None = None,
     recipe: RecipeSource | None = None,
     window: int | None = None,
     sample_rate: float | None = None,
@@ -78,12 +80,18 @@ def train(
     require_jobs(jobs)
     require_range("the seed", seed, 0, 2**64 - 1)
     chosen = None if recipe is None else load_recipe(recipe)
-    watched = None if machine is None else load_machine(machine)
-    if watched is None and manifest is None:
+    watched, units = None if machine is None else load_machine(machine), None
+    if like:
+        _require_as_fielded("window", window, like.window)
+        _require_as_fielded("sample rate", sample_rate, like.sample_rate)
+        watched, chosen = watched or like.machine, recipe_like(like, chosen)
+        window, sample_rate, units = like.window, like.sample_rate, like.units
+    if watched:
+        if sample_rate not in (None, watched.sample_rate):
+            raise InputError(f"the machine file sets the sample rate, to {watched.sample_rate:g} Hz")
+        sample_rate, units = watched.sample_rate, units or watched.units
+    elif manifest is None:
         raise InputError("give a manifest, a machine file, or both")
-    if watched and sample_rate not in (None, watched.sample_rate):
-        raise InputError(f"the machine file sets the sample rate, to {watched.sample_rate:g} Hz")
-    sample_rate, units = (watched.sample_rate, watched.units) if watched else (sample_rate, None)
     keeper = NoteKeeper(progress)
 
     recordings = [] if manifest is None else read(manifest, sample_rate, keeper, units)
@@ -92,8 +100,12 @@ def train(
         material = material_for(watched, recordings, chosen, window, seed, keeper)
     else:
         material = Material(recordings, chosen or choose_recipe(recordings, keeper), window)
-    chosen = material.recipe
-    prepared = prepare(material.recordings, chosen, material.window, seed, jobs, keeper, material.unscored)
+    chosen, stages = material.recipe, stages_like(like) if like else None
+    if like and (channels := material.recordings[0].samples.shape[1]) != like.inputs:
+        raise InputError(f"the recordings have {channels} channels, and the model to be like {like.inputs}")
+    prepared = prepare(
+        material.recordings, chosen, material.window, seed, jobs, keeper, material.unscored, stages
+    )
 
     plan = hold_out(prepared.corpus, chosen.holdout, seed)
     refit = chosen.holdout.refit or not plan.folds
@@ -105,12 +117,19 @@ def train(
 
     shipped = fitted[-1]
     model = msgspec.structs.replace(shipped.model, origin=_origin(prepared, parts[-1][1], seed, scores))
+    if like:
+        model = shaped_like(model, like)
     if watched:
         model = model.for_machine(watched)
     for warning in model.warnings:
         progress.note(f"Warning: {warning}")
     warnings, notes, used = (*warnings, *model.warnings), tuple(keeper.notes), tuple(prepared.recordings)
     return Training(model, chosen, scores, shipped.history, warnings, notes, used, shipped.candidates)
+
+
+def _require_as_fielded(name: str, given: float | None, fielded: float) -> None:
+    if given not in (None, fielded):
+        raise InputError(f"the model to be like sets the {name}, to {fielded:g}")
 
 
 def _origin(prepared: Prepared, trained_on: Corpus, seed: int, scores: Scores | None) -> dict[str, Any]:

@@ -29,15 +29,21 @@ class WelchPieces:
     UNROLLED = 8
     """Samples in one round of a copy."""
 
-    @cached_property
-    def _column_costs(self) -> list[int]:
+    @property
+    def first_passes(self) -> dict[str, tuple[int, int, int]]:
+        """Pass 1 has a loop for each of the plan's groups of columns."""
+        return dict(zip(("pass1", "pass1_short"), self.welch.plan.column_groups, strict=False))
+
+    def _columns(self, segment: int) -> list[Loop]:
+        """Pass 1 over one of the held segments. A round is a column."""
         plan, per_sample = self.welch.plan, {"kept": 3, "held": 4, "corrected": 7}[self.welch.mean]
-        costs = []
-        for first, end, height in plan.column_groups:
+        loops = []
+        for name, (first, end, height) in self.first_passes.items():
             spills = 2 * max(0, height - 12) + 2 * height * min(plan.columns // _FAR, 3)
             memory = per_sample * height + plan.radices[0] * 5 // 4 + spills
-            costs += [plan.column_operations(height) + memory + _LOOP_OVERHEAD] * (end - first)
-        return costs
+            cost = plan.column_operations(height) + memory + _LOOP_OVERHEAD
+            loops.append(_loop(name, end - first, cost, segment))
+        return loops
 
     def _passes(self, segment: int, rows: int) -> list[Loop]:
         """The passes after the first, over so many rows of one of the held segments. A round is a block."""
@@ -49,7 +55,7 @@ class WelchPieces:
         return loops
 
     def _transform(self, segment: int) -> list[Loop]:
-        return [Loop("pass1", self._column_costs, segment), *self._passes(segment, self.welch.plan.rows)]
+        return [*self._columns(segment), *self._passes(segment, self.welch.plan.rows)]
 
     @cached_property
     def _segment_cost(self) -> int:
@@ -123,7 +129,7 @@ class WelchPieces:
         if welch.mean == "corrected":
             turn = [
                 _loop("negate", self.cells, 6),
-                self._transform(0)[0],
+                *self._columns(0),
                 unpair,
                 *self._passes(1, plan.rows),
             ]

@@ -58,8 +58,8 @@ def _noise(orders: Orders, rotation: Rotation, rng: np.random.Generator) -> Floa
 
     In some machines all the modes lie low, and leave a wide band with nothing but the sensor's noise.
     """
-    highest = rng.uniform(0.06, 0.2) if rng.random() < 0.3 else 0.45
-    housing = Structure.draw(rng, modes=int(rng.integers(2, 8)), lowest=0.02, highest=highest)
+    lowest, highest = (0.06, rng.uniform(0.12, 0.25)) if rng.random() < 0.3 else (0.02, 0.45)
+    housing = Structure.draw(rng, int(rng.integers(2, 8)), lowest, highest)
     swell = 1 + sum(
         rotation.periodic(order, depth * rng.random() ** 2 * rng.random(4) / np.arange(1, 5), rng)
         for order, depth in ((1, 0.5), (orders.ftf, 0.2))

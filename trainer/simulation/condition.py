@@ -17,11 +17,12 @@ ANY_FAULT = "fault"
 """The label of every defect, for features that cannot tell one kind from another."""
 
 # The height of a defect's line, in dB over the envelope spectrum's floor. Sound bearings have weak lines too.
-_WEAK_LINE_DB = (0, 11)
-_FAULT_LINE_DB = (11, 20)
+# These are an ideal detector's; the envelope stage reads about 3.5 dB less.
+_WEAK_LINE_DB = (2, 14)
+_FAULT_LINE_DB = (14, 22)
 _GROWTH_DB = 24
 """How much louder than an early fault a developed one may be."""
-_PLAIN_DB = (6, 26)
+_PLAIN_DB = (5, 25)
 """The same for a defect that shows in the plain spectrum."""
 _NEIGHBOUR_DB = (-30, -6)
 """What another sensor of the machine hears of it."""

@@ -2,8 +2,10 @@
 
 import hashlib
 import tempfile
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import cffi
 import numpy as np
@@ -31,13 +33,18 @@ _VECTOR_FLAG = "-march=native"
 _CACHED_LIBRARIES = 64
 _HASH_BYTES = 32
 _UNUSED_SOURCES = ("bw_history", "bw_self_test", "bw_image", "bw_tacho")
+_HISTORY_SOURCES = ("bw_history", "bw_neighbours", "bw_parameters", "bw_support", "batch")
 
-_ffi = cffi.FFI()
-_ffi.cdef("""
+_Sources = tuple[dict[str, str], list[str]]
+"""Texts by file name, and the names of those to compile."""
+
+ffi = cffi.FFI()
+ffi.cdef("""
     size_t batch_scratch_bytes(void);
     size_t batch_state_bytes(void);
     void batch_diagnose(void *scratch, const float *samples, size_t count, const float *rpm, uint32_t speeds,
                         const uint8_t *dropped, void *stream, void *results);
+    int batch_follow(void *record, const void *results, size_t count, int commission, void *statuses);
 """)
 
 
@@ -51,10 +58,8 @@ class CompiledModel:
     def __init__(self, model: Model) -> None:
         self.model = model.for_bearing(None)
         toolchain = find_toolchain(find_target("host"), flags=_FLAGS)
-        path = _cache_path(self.model, toolchain)
-        if not _is_whole(path):
-            _build(self.model, toolchain, path)
-        self._library = _ffi.dlopen(str(path))
+        path = _built(self.model, toolchain, _diagnosis_sources)
+        self._library = ffi.dlopen(str(path))
         self._record = _result_record(self.model)
         self.state_key = f"compiled {path.stem}"
         """Under this key a stream's memory holds C's state, which only this very library can read."""
@@ -78,14 +83,14 @@ class CompiledModel:
             fresh = np.zeros(self._library.batch_state_bytes(), np.uint8)
             stream = memory[self.state_key] = np.array(memory.get(self.state_key, fresh))
         self._library.batch_diagnose(
-            _ffi.from_buffer(np.empty(self._library.batch_scratch_bytes(), np.uint8)),
-            _ffi.from_buffer("float[]", samples),
+            ffi.from_buffer(np.empty(self._library.batch_scratch_bytes(), np.uint8)),
+            ffi.from_buffer("float[]", samples),
             len(samples),
-            _ffi.from_buffer("float[]", speeds),
+            ffi.from_buffer("float[]", speeds),
             speeds.shape[1],
-            _ffi.from_buffer("uint8_t[]", np.full(len(samples), dropped, np.uint8)),
-            _ffi.NULL if stream is None else _ffi.from_buffer(stream),
-            _ffi.from_buffer(records),
+            ffi.from_buffer("uint8_t[]", np.full(len(samples), dropped, np.uint8)),
+            ffi.NULL if stream is None else ffi.from_buffer(stream),
+            ffi.from_buffer(records),
         )
         each = [_bearing_results(records, bearing) for bearing in range(len(model.watched))]
         return of_machine(model, each) if model.machine else each[0]
@@ -100,6 +105,23 @@ class CompiledModel:
             raise WrongAnswersError(
                 f"the model's C fails its known answers as {' '.join(toolchain.compiler)} builds it"
             )
+
+
+def history_library(model: Model) -> Any:
+    """The model's history, with `batch_follow`."""
+    toolchain = find_toolchain(find_target("host"), flags=_FLAGS)
+    return ffi.dlopen(str(_built(model.for_bearing(None), toolchain, _history_sources)))
+
+
+def as_records(model: Model, results: Results) -> NDArray[np.void]:
+    """What a history reads of each `bw_result`."""
+    records = np.zeros(len(results.verdicts), _result_record(model))
+    records["rpm"] = results.rpm
+    for head, own in [(records, results), *zip(records["watched"].T, results.each, strict=True)]:
+        head["verdict"], head["reason"], head["health"] = own.verdicts, own.reasons, own.health
+    for bearing, own in enumerate(results.each):
+        records["features"][:, bearing], records["watched"]["levels"][:, bearing] = own.features, own.levels
+    return records
 
 
 def _result_record(model: Model) -> np.dtype[np.void]:
@@ -139,20 +161,27 @@ def _is_whole(path: Path) -> bool:
     return hashlib.sha256(content[:-_HASH_BYTES]).digest() == content[-_HASH_BYTES:]
 
 
-def _cache_path(model: Model, toolchain: Toolchain) -> Path:
+def _built(model: Model, toolchain: Toolchain, sources: Callable[[Renderer], _Sources]) -> Path:
+    path = _cache_path(model, toolchain, sources.__name__)
+    if not _is_whole(path):
+        _build(*sources(Renderer(model, on_host=True)), toolchain, path)
+    return path
+
+
+def _cache_path(model: Model, toolchain: Toolchain, part: str) -> Path:
     # The predefined macros name the compiler and this processor's features; a home folder may be shared.
     macros = run_tool(
         [*toolchain.compiler, _VECTOR_FLAG, "-dM", "-E", "-x", "c", "/dev/null"], "asking the compiler"
     )
-    key = hashlib.sha256(f"{model_hash(model)}{toolchain.flags}{macros}".encode())
+    key = hashlib.sha256(f"{model_hash(model)}{part}{toolchain.flags}{macros}".encode())
     generators = (Path(__file__).parent, *map(Path, runtime.__path__))
     for source in sorted([*TEMPLATES.rglob("*.j2"), *(py for one in generators for py in one.rglob("*.py"))]):
         key.update(source.read_bytes())
     return platformdirs.user_cache_path("bearingwatch") / f"{key.hexdigest()[:32]}.so"
 
 
-def _build(model: Model, toolchain: Toolchain, path: Path) -> None:
-    renderer = Renderer(model, on_host=True)
+def _diagnosis_sources(renderer: Renderer) -> _Sources:
+    model = renderer.model
     in_lanes = [stage for stage in model.stages if hasattr(renderer.stage_template(stage), "after_welch")]
     in_lanes = [] if model.remembers else in_lanes
     vectors = {
@@ -163,6 +192,15 @@ def _build(model: Model, toolchain: Toolchain, path: Path) -> None:
     files = renderer.library() | vectors | {"batch.c": batch}
     unused = (*_UNUSED_SOURCES, *(f"bw_{stage.kind()}_kernels.c" for stage in in_lanes))
     sources = [name for name in files if name.endswith(".c") and not name.startswith(unused)]
+    return files, sources
+
+
+def _history_sources(renderer: Renderer) -> _Sources:
+    files = renderer.library() | {"batch.c": renderer.render("batch/history.c.j2")}
+    return files, [name for name in files if name.endswith(".c") and name.startswith(_HISTORY_SOURCES)]
+
+
+def _build(files: dict[str, str], sources: list[str], toolchain: Toolchain, path: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as workers:
         folder = Path(scratch)
         write_sources(folder, files)

@@ -9,6 +9,7 @@ from bearingwatch.common.arrays import Flags, Floats, Integers
 from bearingwatch.common.errors import InputError
 from bearingwatch.runtime.features.extraction import Memory, Trace, blocks_of, extract, speed_per_window
 from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.neighbours import attributed
 from bearingwatch.runtime.model.results import Results, of_machine
 from bearingwatch.runtime.model.verdicts import (
     FIRST_LABEL,
@@ -78,7 +79,8 @@ def classify_watched(
         blocks = [features[:, at : at + len(s.chosen)] for s, at in zip(model.stages, starts, strict=True)]
         own = np.concatenate(blocks, axis=1), levels[:, bearing.sensor :: model.channels]
         bearings.append(classify(model, *own, faults[:, bearing.sensor], trace, rpm))
-    return of_machine(model, [replace(bearing, trace={}) for bearing in bearings], bearings[-1].trace)
+    each = attributed(model, [replace(bearing, trace={}) for bearing in bearings])
+    return of_machine(model, each, bearings[-1].trace)
 
 
 def block_starts(model: Model) -> Integers:

@@ -72,6 +72,7 @@ def model_of(
             np.median(seen.levels, axis=0),
             20.0,
             tuple((index, float(centres[index])) for index in symptoms(stages, channels)),
+            floor=30.0,
         ),
         alarm=alarm,
         scaling=Scaling(tuple(inputs.tolist()), scaling[0][inputs], scaling[1][inputs], by_row),
@@ -94,6 +95,12 @@ def _normal(rng, spread, *shape):
 def small_model():
     """Quick to compile and to run."""
     return model_of([design("spectrum", 256, length=24, overlap=8, nfft=32, peaks=3, bands=4)])
+
+
+def in_place_model():
+    """One channel and no speed, so that long pushes are worked on where they lie."""
+    stages = [design(kind, 4096) for kind in STAGES if not STAGES[kind].uses_speed]
+    return guarded_by_lines(model_of(stages))
 
 
 def _every_stage(window, means, **settings):
@@ -155,6 +162,7 @@ LIBRARIES = {
     "small": (small_model, "speed"),
     "every_stage": (every_stage_model, "speed"),
     "every_option": (every_option_model, "size"),
+    "in_place": (in_place_model, "speed"),
     "machine": (machine_model, "speed"),
 }
 """The test models, each with what it is generated for."""

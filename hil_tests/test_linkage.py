@@ -9,10 +9,11 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from bearingwatch.codegen.generation import generate
+from bearingwatch.codegen.targets.running import run_program
 from bearingwatch.codegen.targets.toolchain import find_toolchain
 
 from . import models
-from .building import PROGRAMS, library_objects
+from .building import PROGRAMS, build_program, library_objects
 
 STRICT = [
     *("-std=c99", "-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror"),
@@ -83,3 +84,9 @@ def test_two_prefixes_link_into_one_cpp_program(generated, target, need, tmp_pat
     subprocess.run(["c++", *options, PROGRAMS / "two_prefixes.cpp", *objects, "-o", program], check=True)
 
     assert subprocess.run([program]).returncode == 0
+
+
+def test_a_program_written_for_the_first_release_still_runs(generated, target, tmp_path):
+    flags = ["-O0", "-std=c99", "-Wall", "-Wextra", "-Werror"]
+    program = build_program("released_api.c", generated, target("host"), tmp_path, flags=flags)
+    run_program(target("host"), program)  # Raises with the line that failed, as its status.

@@ -18,8 +18,8 @@ PLANTED = """
     float unwritten[2];
 
     unwritten[0] = rpm;
-    for (uint32_t i = 0u; i <= 8u; i++) { planted[i] = unwritten[0]; }
     planted[0] = (rpm > 0.0f) ? unwritten[1] : (float)(uint32_t)rpm;
+    for (uint32_t i = 0u; i <= 8u; i++) { planted[i] = unwritten[0]; }
 """
 
 

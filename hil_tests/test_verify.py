@@ -72,12 +72,12 @@ def test_one_ulp_in_one_weight_fails(small, edited, target, name):
 @pytest.mark.parametrize(
     ("file", "old", "new", "stage", "value"),
     [
-        ("bw_spectrum.c", "spectrum_scale", "spectrum_scale * 1.0000001f", "spectrum", "psd"),
-        ("bw_spectrum.c", "(power * width)", "(power / (1.0f / width))", "spectrum", "features"),
+        ("bw_spectrum_kernels.c", "spectrum_scale", "spectrum_scale * 1.0000001f", "spectrum", "psd"),
+        ("bw_spectrum.c", "bin_width)", "bin_width * 1.0000001f)", "spectrum", "features"),
         ("bw_classifier.c", "score > best_score", "score < best_score", "classifier", "verdict"),
         ("bw_screening.c", ">= bw_parameters.clip", "> bw_parameters.clip", "spectrum", "features"),
         ("bw_history.c", "count >= bw_parameters", "count > bw_parameters", "history", "condition"),
-        ("bw.c", "state->dropped = 1u", "state->dropped = 0u", "spectrum", "features"),
+        ("bw_queue.c", "window->dropped = 1u", "window->dropped = 0u", "spectrum", "features"),
     ],
 )  # fmt: skip
 def test_a_changed_stage_is_named(edited, file, old, new, stage, value):
@@ -99,7 +99,7 @@ def test_a_changed_stage_is_named(edited, file, old, new, stage, value):
 )
 def test_c_that_does_not_build_or_finish_fails(edited, target, name, statement, message):
     target(name)
-    folder = edited("bw.c", lambda c: c.replace("state->dropped = 1u;", statement))
+    folder = edited("bw.c", lambda c: c.replace("bw_queue_lose(&state->queue, 0u);", statement))
     evidence = verify(folder, targets=name, flags=QUICK, timeout=1 if "for" in statement else None)
     found = evidence.targets[name]
 
@@ -124,6 +124,36 @@ def test_an_edited_constant_of_the_header_fails(edited, old, new):
     assert not evidence.ok
     assert evidence.targets["host"].first_difference.value.startswith(old.split()[0])
     assert evidence.edited == ["bw.h"]
+
+
+def test_a_damaged_parameter_image_fails(small, tmp_path):
+    folder = shutil.copytree(small.folder, tmp_path / "copy")
+    image = bytearray(small.image_path.read_bytes())
+    image[100] ^= 1
+    (folder / "bw_parameters.bin").write_bytes(image)
+    first = verify(folder, flags=QUICK).targets["host"].first_difference
+    assert (first.stage, first.value) == ("parameter image", "word[25]")
+
+
+def test_retrained_parameters_run_on_the_fielded_code(small, target, tmp_path):
+    target("powerpc")  # The image is little-endian, and this target is not.
+    retrained = generate(models.model_of(small.model.stages, seed=1), tmp_path)
+    for path in small.library:
+        shutil.copy(path, tmp_path)
+    assert not verify(retrained.folder, flags=QUICK).ok
+    evidence = verify(retrained.folder, targets=["host", "powerpc"], flags="-O0 -DBW_EXTERNAL_PARAMETERS")
+    assert evidence.ok, evidence.summary()
+
+
+def test_an_instruction_budget_is_exact(small, target):
+    target("cortex-m4")
+    within = verify(small.folder, targets="cortex-m4", max_instructions=20_000)
+    worst = within.targets["cortex-m4"].worst_step_instructions
+    over = run_command(small.folder, "--target", "cortex-m4", "--max-instructions", worst - 1)
+
+    assert within.ok, within.summary()
+    assert over.returncode == 1
+    assert f"took {worst:,} instructions; the budget is {worst - 1:,}." in over.stdout
 
 
 def test_only_the_library_in_the_folder_counts(small, tmp_path):
@@ -174,6 +204,7 @@ def test_a_target_of_the_users_own(small, target, tmp_path):
     [
         ({"targets": "z80"}, "no target 'z80'; choose from host"),
         ({"targets": "absent.json"}, "absent.json is not a usable target"),
+        ({"max_instructions": 20_000}, "the host counts no instructions"),
         ({"flags": "-D'"}, "cannot be read"),
         ({"data": [noise_recording(100)]}, "healthy.csv: its 100 samples are fewer than a window"),
         ({"data": [noise_recording(300, channels=2)]}, "healthy.csv: it has 2 channels"),
@@ -193,6 +224,15 @@ def test_an_incomplete_folder_is_refused(small, tmp_path):
     (folder / "bw_network.c").unlink()
     with pytest.raises(InputError, match=r"bw_network\.c is missing"):
         verify(folder)
+
+
+def test_a_machine_takes_recordings_of_every_sensor_or_of_one(library):
+    machine = library("machine")
+    recordings = [noise_recording(machine.model.window, channels=count, rpm=models.RPM) for count in (1, 2)]
+    evidence = verify(machine.folder, recordings, flags=QUICK)
+
+    assert evidence.ok, evidence.summary()
+    assert evidence.recorded_windows == 2
 
 
 def test_a_limit_on_windows_keeps_every_label(small):

@@ -1,6 +1,7 @@
 """A compiler with its flags for one target."""
 
 import os
+import platform
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ DEFAULT_FLAGS = ("-O2",)
 _SUPPORT_FLAGS = ("-O1", "-ffreestanding", "-fno-lto", "-ffunction-sections", "-fdata-sections")
 # Code built with these cannot be loaded into a running Python.
 _NOT_LOADABLE = ("-fsanitize=", "-m32", "-static")
+_PROCESSOR = platform.machine().lower().replace("amd64", "x86_64").replace("arm64", "aarch64")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,14 @@ class Toolchain:
     version: str
     flags: tuple[str, ...]
     """The target's flags, then the user's."""
+
+    def is_native(self) -> bool:
+        """Whether the compiler says that it builds for this computer's processor."""
+        try:
+            built_for = run_tool([*self.compiler, "-dumpmachine"], "asking for the compiler's target")
+        except ToolError:
+            return True
+        return built_for.lower().replace("arm64", "aarch64").startswith(_PROCESSOR)
 
     def compile(self, source: Path, folder: Path, flags: Sequence[str] = ()) -> Path:
         """Compile into `folder` and return the object file."""

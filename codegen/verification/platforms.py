@@ -94,6 +94,10 @@ class CompiledPlatform(Platform):
             self.program = self._build()
         except ToolError as error:
             self.error = str(error)
+            if self.toolchain.target.hosted and not self.toolchain.is_native():
+                self.error += (
+                    "\n  It builds for another processor; does CC or --compiler name a cross compiler?"
+                )
 
     def _build(self) -> Path:
         headers = self.generated.folder.absolute()

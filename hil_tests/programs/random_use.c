@@ -1,5 +1,6 @@
 /*
- * Seeded random use of every call, for the sanitizers: random chunks, bit patterns, speeds, scales and records.
+ * Seeded random use of every call, for the sanitizers: random chunks, bit patterns, speeds, scales and records,
+ * and then damaged memory.
  * Each chunk has a heap block of its exact size, so that reading one sample too far shows.
  * Writes the number of windows, and how many of them were not invalid.
  */
@@ -10,6 +11,7 @@
 #include "bw.h"
 
 #define WINDOWS 60u
+#define DAMAGED_ROUNDS 4000u
 
 static uint32_t random_bits(void)
 {
@@ -41,7 +43,7 @@ static float random_speed(int wild)
 #endif
 }
 
-static bw_status push_random_chunk(bw_state *state, bw_result *result, int wild_samples, int wild_speed)
+static bw_status give_random_chunk(bw_state *state, bw_result *result, int fed, int wild_samples, int wild_speed)
 {
     const uint32_t frames = random_bits() % (2u << (random_bits() % 10u));
     const size_t samples = (size_t)frames * BW_CHANNELS;
@@ -61,11 +63,51 @@ static bw_status push_random_chunk(bw_state *state, bw_result *result, int wild_
             ((uint32_t *)chunk)[i] = random_bits();
         }
     }
+    if (fed) {
+        status = format == 0u   ? bw_feed(state, chunk, frames, rpm)
+                 : format == 1u ? bw_feed_i16(state, chunk, frames, scale, rpm)
+                                : bw_feed_i32(state, chunk, frames, scale, rpm);
+        free(chunk);
+        return (status == BW_OVERRUN) ? BW_OK : status;
+    }
     status = format == 0u   ? bw_push(state, chunk, frames, rpm, &taken, result)
              : format == 1u ? bw_push_i16(state, chunk, frames, scale, rpm, &taken, result)
                             : bw_push_i32(state, chunk, frames, scale, rpm, &taken, result);
     free(chunk);
     return status;
+}
+
+/* Overwrites a word that looks like a counter, as a stray write might. */
+static void damage(void *memory, size_t size)
+{
+    uint32_t *words = memory;
+    uint32_t *word = &words[random_bits() % (size / 4u)];
+
+    for (uint32_t tries = 0u; tries < 999u && *word > 0xFFFFu; tries++) {
+        word = &words[random_bits() % (size / 4u)];
+    }
+    *word = random_bits() >> (random_bits() % 32u);
+}
+
+/* The proof says that no content of the caller's memory can make a call overrun it. */
+static void use_damaged_memory(bw_state *state, bw_result *result, bw_history *history, uint8_t *record)
+{
+    for (uint32_t round = 0u; round < DAMAGED_ROUNDS; round++) {
+        if (round % 64u == 0u) {
+            memset(state, 0x3F, sizeof *state);
+            (void)bw_init(state);
+            (void)bw_history_init(history);
+        }
+        damage(state, sizeof *state);
+        (void)give_random_chunk(state, result, 1, 0, 0);
+        for (uint32_t steps = random_bits() % 16u; steps > 0u; steps--) {
+            (void)bw_step(state, result);
+        }
+        damage(history, sizeof *history);
+        damage(result, sizeof *result);
+        (void)bw_history_update(history, result);
+        (void)bw_history_save(history, record);
+    }
 }
 
 int main(void)
@@ -78,7 +120,10 @@ int main(void)
     int failed = bw_self_test(state) != BW_OK || bw_history_init(history) != BW_OK;
 
     while (!failed && counts[0] < WINDOWS) {
-        const bw_status status = push_random_chunk(state, result, counts[0] % 3u == 1u, counts[0] % 4u == 2u);
+        const int fed = counts[0] % 5u >= 3u;
+        const bw_status status = (fed && bw_pending(state) == BW_BUSY && random_bits() % 64u != 0u)
+                                     ? bw_step(state, result)
+                                     : give_random_chunk(state, result, fed, counts[0] % 3u == 1u, counts[0] % 4u == 2u);
 
         failed = status != BW_OK && status != BW_READY;
         if (status == BW_READY) {
@@ -90,6 +135,7 @@ int main(void)
             failed |= strlen(bw_verdict_name(random_bits() % (2u * BW_VERDICTS))) == 0u;
         }
     }
+    use_damaged_memory(state, result, history, record);
     board_write((const uint8_t *)counts, sizeof counts);
     free(state);
     free(result);

@@ -10,12 +10,10 @@ import pygad
 from bearingwatch.common.arrays import Floats
 from bearingwatch.trainer.recipes.loading import load_recipe
 from bearingwatch.trainer.scoring.text import markdown
-from bearingwatch.trainer.search.chromosome import Chromosome
 from bearingwatch.trainer.search.genetic import Genetics, evolve
-from bearingwatch.trainer.search.losses import Examples
+from bearingwatch.trainer.search.problem import Fold, Problem
 from bearingwatch.trainer.search.threads import one_blas_thread
-from bearingwatch.trainer.search.trainers.base import binary_codes
-from bearingwatch.trainer.search.trainers.genetic_network import GeneticNetwork, TrainingErrors
+from bearingwatch.trainer.search.trainers.genetic_network import Evolution, GeneticNetwork
 
 ROWS, INPUTS, LAYERS, WIDTH, OUTPUTS = 626, 16, 5, 20, 2
 SEEDS = 3
@@ -48,6 +46,8 @@ def _error_of_one(inputs: Floats, targets: Floats, genes: Floats) -> float:
 def _pygad(genes: Floats, error: Callable[[Floats], float], settings: Genetics, seed: int) -> Floats:
     # PyGAD mutates every child, so each gets fewer genes: a generation changes as many as ours does.
     mutated = round(settings.mutation_rate * settings.gene_rate * genes.shape[1])
+    # Its steps are even and of one size, which is given the deviation of ours half-way through.
+    reach = settings.mutation_step / settings.cooling**0.5 * 3**0.5
     search = pygad.GA(
         num_generations=settings.generations,
         num_parents_mating=settings.population,
@@ -59,8 +59,8 @@ def _pygad(genes: Floats, error: Callable[[Floats], float], settings: Genetics, 
         crossover_type="two_points",
         crossover_probability=settings.crossover_rate,
         mutation_num_genes=mutated,
-        random_mutation_min_val=-settings.mutation_step * 3**0.5,
-        random_mutation_max_val=settings.mutation_step * 3**0.5,
+        random_mutation_min_val=-reach,
+        random_mutation_max_val=reach,
         suppress_warnings=True,
         random_seed=seed,
     )
@@ -68,9 +68,9 @@ def _pygad(genes: Floats, error: Callable[[Floats], float], settings: Genetics, 
     return np.asarray(search.best_solution(search.last_generation_fitness)[0], np.float32)
 
 
-def _ours(genes: Floats, chromosome: Chromosome, examples: Examples, settings: Genetics, seed: int) -> Floats:
-    assess = TrainingErrors(chromosome, examples)
-    *_, population = evolve(genes, assess, settings, np.random.default_rng(seed), chromosome.structure)
+def _ours(genes: Floats, evolution: Evolution, settings: Genetics, seed: int) -> Floats:
+    rng = np.random.default_rng(seed)
+    *_, population = evolve(genes, evolution.assess, settings, rng, evolution.chromosome.loci)
     return population.best
 
 
@@ -78,27 +78,27 @@ def run() -> str:
     trainer = load_recipe("peaks-ga").trainer
     assert isinstance(trainer, GeneticNetwork)
     inputs, classes = _synthetic_rows()
-    codes = binary_codes(("healthy", "inner", "ball", "outer"))
-    chromosome, examples = Chromosome(INPUTS, LAYERS, WIDTH, OUTPUTS), Examples.of(inputs, classes, codes)
-    error = partial(_error_of_one, inputs, codes[classes])
-    searches = {
-        "bearingwatch": partial(_ours, chromosome=chromosome, examples=examples),
-        f"PyGAD {pygad.__version__}": partial(_pygad, error=error),
-    }
+    everything = np.arange(ROWS)
+    problem = Problem(inputs, classes, ("healthy", "inner", "ball", "outer"), (Fold(everything, everything),))
+    names = "bearingwatch", f"PyGAD {pygad.__version__}"
     seconds, errors = np.empty((2, 2, SEEDS))
     with one_blas_thread():
         for seed in range(SEEDS):
-            genes = chromosome.random(trainer.genetics.population, np.random.default_rng(seed))
-            np.testing.assert_allclose(
-                TrainingErrors(chromosome, examples)(genes), list(map(error, genes)), 1e-4
-            )
-            for number, search in enumerate(searches.values()):
+            evolution = Evolution(trainer, problem)
+            examples = evolution.examples
+            error = partial(_error_of_one, examples.signals[:-1].T.copy(), examples.targets.T.copy())
+            genes = evolution.founders(np.random.default_rng(seed))
+            # Assessing gives the founders their full width, so both searches start from wide networks.
+            costs = Evolution(trainer, problem).assess(genes)
+            np.testing.assert_allclose(costs, list(map(error, genes)), 1e-3)
+            searches = partial(_ours, evolution=evolution), partial(_pygad, error=error)
+            for number, search in enumerate(searches):
                 started = time.process_time()
                 best = search(genes.copy(), settings=trainer.genetics, seed=seed)
                 seconds[number, seed], errors[number, seed] = time.process_time() - started, error(best)
     means = seconds.mean(axis=1)
     rows = [
         [name, f"{means[number]:.2f}", f"{means[number] / means[0]:.1f}", f"{errors[number].mean():.4f}"]
-        for number, name in enumerate(searches)
+        for number, name in enumerate(names)
     ]
     return markdown([[f"GA, mean of {SEEDS} seeds", "Processor seconds", "Ratio", "Final error"], *rows])

@@ -82,7 +82,7 @@ def test_selection_frequencies():
 @pytest.mark.parametrize(("name", "changes"), [("one-point", {1}), ("two-point", {0, 2})])
 def test_crossover_swaps_one_run(name, changes):
     first, second = np.zeros((200, 30), np.float32), np.ones((200, 30), np.float32)
-    operators.CROSSOVERS[name](first, second, np.random.default_rng(0))
+    operators.CROSSOVERS[name](first, second, np.random.default_rng(0), np.arange(1, 30))
     assert (first + second == 1).all()
     assert set(np.count_nonzero(np.diff(first), axis=1)) == changes
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bearingwatch.common.arrays import Flags, Floats, Integers
+from bearingwatch.trainer.search.genetic import Loci
 from bearingwatch.trainer.search.networks import Activation, Shape
 
 SWITCH_ON = np.float32(0.3)
@@ -55,12 +56,22 @@ class Chromosome:
         self.length = start + 1 + len(self.input_genes)
         self.structure = np.concatenate([switches, [self.width_gene], self.input_genes]).astype(np.intp)
         self._expressed: dict[tuple[int, int], tuple[Shape, Integers]] = {}
+        # Most genes lie in layers that are seldom on, and two cuts among those would exchange nothing.
+        self.loci = Loci(self.structure, cuts=np.sort(self.express(0, width)[1])[1:])
 
     def random(self, count: int, rng: np.random.Generator, weight_range: float = 1.0) -> Floats:
         """Weights within plus and minus `weight_range`, and the other genes in [0, 1]."""
         genes = rng.uniform(-weight_range, weight_range, (count, self.length)).astype(np.float32)
         genes[:, self.structure] = rng.random((count, len(self.structure)), dtype=np.float32)
         return genes
+
+    def vary_depth(self, genes: Floats, rng: np.random.Generator) -> None:
+        """Give random chromosomes every depth, the shallow ones most often. Even draws are mostly deep."""
+        genes[:, self.optional_layers] *= 2 * SWITCH_ON * rng.random((len(genes), 1), dtype=np.float32)
+
+    def layer_genes(self, layer: int) -> Integers:
+        """(units, sources + 1): the gene of each weight and bias of one layer of the largest network."""
+        return self._grids[layer]
 
     def shrink(self, genes: Floats) -> None:
         """Make one chromosome (genes,) the smallest network there is."""
@@ -71,6 +82,10 @@ class Chromosome:
         return self.min_width + np.minimum(
             np.maximum(genes[:, self.width_gene] * choices, 0), choices - 1
         ).astype(np.intp)
+
+    def set_width(self, genes: Floats, width: int) -> None:
+        choices = self.max_width - self.min_width + 1
+        genes[:, self.width_gene] = (max(width - self.min_width, 0) + 0.5) / choices
 
     def inputs(self, genes: Floats) -> Flags:
         """(count, inputs). The input with the highest gene is always on."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Annotated, Literal
 
 import numpy as np
@@ -16,6 +17,7 @@ from bearingwatch.trainer.search.settings import Count, NotNegative, Positive, S
 
 _ADAM_MEMORY = 0.99
 _ADAM_FLOOR = np.float32(1e-12)
+_SPARE_NOISE = 1 << 16
 
 
 class Descent(Settings, frozen=True, kw_only=True):
@@ -80,6 +82,12 @@ class _Adam:
         return gradient
 
 
+@lru_cache(maxsize=8)
+def _noise(deviation: float, most: int) -> Floats:
+    """A stock from which each batch takes a run of up to `most`. Fresh draws would double a step's time."""
+    return np.float32(deviation) * np.random.default_rng(0).standard_normal(most + _SPARE_NOISE, np.float32)
+
+
 def _batches(
     examples: Examples, settings: Descent, steps: int, rng: np.random.Generator
 ) -> Iterator[tuple[Floats, Floats]]:
@@ -87,12 +95,17 @@ def _batches(
     draws = steps * settings.batch
     edges = np.cumsum(examples.shares, dtype=np.float64)
     rows = np.searchsorted(edges, (np.arange(draws) + rng.random()) * (edges[-1] / draws))
-    rows = rng.permutation(rows.clip(max=examples.rows - 1)).reshape(steps, settings.batch)
-    signals = np.ascontiguousarray(examples.signals[:, rows].transpose(1, 0, 2))
-    if settings.noise:
-        noisy = signals[:, :-1]
-        noisy += np.float32(settings.noise) * rng.standard_normal(noisy.shape, dtype=np.float32)
-    return zip(signals, np.ascontiguousarray(examples.targets[:, rows].transpose(1, 0, 2)), strict=True)
+    batches = list(rng.permutation(rows.clip(max=examples.rows - 1)).reshape(steps, settings.batch))
+    if not settings.noise:
+        for batch in batches:
+            yield examples.signals.take(batch, axis=1), examples.targets.take(batch, axis=1)
+        return
+    size = (len(examples.signals) - 1) * settings.batch
+    noise = _noise(settings.noise, 1 << size.bit_length())
+    for batch, start in zip(batches, rng.integers(len(noise) - size, size=steps).tolist(), strict=True):
+        signals = examples.signals.take(batch, axis=1)
+        signals.ravel()[:size] += noise[start : start + size]
+        yield signals, examples.targets.take(batch, axis=1)
 
 
 def _epochs(

@@ -29,12 +29,16 @@ class Genetics(Settings, frozen=True, kw_only=True):
     """The share of a mutant's genes that change."""
     mutation_step: NotNegative = 0.2
     """The standard deviation of a `gaussian` step, or the bound of a `reset` gene."""
+    cooling: Annotated[float, Meta(ge=1, le=1e6)] = 1.0
+    """The step shrinks steadily by this factor from the first generation to the last."""
     structure_rate: Share = 0.0
     """A mutant also draws each gene for a layer, the width or an input afresh with this chance."""
     adaptive: bool = False
     """Lower both rates for chromosomes fitter than the mean."""
     replacement: Literal["best", "generational"] = "best"
     """The best of parents and children survive, or the children do, with the best parent."""
+    distinct: bool = False
+    """Under `best`, a child that costs exactly what another does is taken for its copy, and dies first."""
     patience: Count = 0
     """Stop after this many generations without a better chromosome. 0 never stops."""
 
@@ -51,6 +55,16 @@ class Population:
         return self.genes[self.costs.argmin()]
 
 
+@dataclass(frozen=True)
+class Loci:
+    """The places on a chromosome that the operators treat apart."""
+
+    structure: Integers
+    """The genes that are not weights."""
+    cuts: Integers
+    """The genes before which crossover may cut."""
+
+
 def _chosen(
     rate: float, costs: Doubles, among: Population, adaptive: bool, rng: np.random.Generator
 ) -> Flags:
@@ -61,19 +75,24 @@ def _chosen(
 
 
 def _mutate(
-    children: Floats, mutants: Integers, structure: Integers, settings: Genetics, rng: np.random.Generator
+    children: Floats,
+    mutants: Integers,
+    structure: Integers,
+    step: float,
+    settings: Genetics,
+    rng: np.random.Generator,
 ) -> None:
     length = children.shape[1]
     count = max(1, round(settings.gene_rate * length)) if settings.gene_rate else 0
     places = mutants[:, None], rng.integers(length, size=(len(mutants), count))
-    children[places] = operators.MUTATIONS[settings.mutation](children[places], settings.mutation_step, rng)
+    children[places] = operators.MUTATIONS[settings.mutation](children[places], step, rng)
     if settings.structure_rate:
         rows, columns = np.nonzero(rng.random((len(mutants), len(structure))) < settings.structure_rate)
         children[mutants[rows], structure[columns]] = rng.random(len(rows), dtype=np.float32)
 
 
 def _breed(
-    population: Population, structure: Integers, settings: Genetics, rng: np.random.Generator
+    population: Population, loci: Loci, step: float, settings: Genetics, rng: np.random.Generator
 ) -> tuple[Floats, Integers]:
     """The children that differ from their parents, and the parents that would pass on unchanged."""
     size = len(population.costs)
@@ -88,15 +107,19 @@ def _breed(
     changed = np.concatenate([pairs, pairs + 1, np.flatnonzero(alone & mutates)])
     children = population.genes[pool[changed]]
     operators.CROSSOVERS[settings.crossover](
-        children[: len(pairs)], children[len(pairs) : 2 * len(pairs)], rng
+        children[: len(pairs)], children[len(pairs) : 2 * len(pairs)], rng, loci.cuts
     )
-    _mutate(children, np.flatnonzero(mutates[changed]), structure, settings, rng)
+    _mutate(children, np.flatnonzero(mutates[changed]), loci.structure, step, settings, rng)
     return children, pool[alone & ~mutates]
 
 
-def _best_replace_worst(population: Population, children: Floats, costs: Doubles) -> None:
-    size = len(population.costs)
-    order = np.argsort(np.concatenate([population.costs, costs]), kind="stable")
+def _best_replace_worst(population: Population, children: Floats, costs: Doubles, distinct: bool) -> None:
+    size, all_costs = len(population.costs), np.concatenate([population.costs, costs])
+    order = np.argsort(all_costs, kind="stable")
+    if distinct:
+        ranked = all_costs[order]
+        repeats = np.concatenate([[False], ranked[1:] == ranked[:-1]])
+        order = np.concatenate([order[~repeats], order[repeats]])
     winners, losers = order[:size], order[size:]
     entering, leaving = winners[winners >= size] - size, losers[losers < size]
     population.genes[leaving], population.costs[leaving] = children[entering], costs[entering]
@@ -115,20 +138,21 @@ def evolve(
     assess: Assess,
     settings: Genetics,
     rng: np.random.Generator,
-    structure: Integers | None = None,
+    loci: Loci | None = None,
 ) -> Iterator[Population]:
-    """Yield the first population and each generation. `structure` lists the genes that are not weights."""
-    structure = np.empty(0, np.intp) if structure is None else structure
+    """Yield the first population and each generation."""
+    loci = loci or Loci(np.empty(0, np.intp), np.arange(1, genes.shape[1]))
     genes = genes.copy()
     population = Population(genes, assess(genes))
     yield population
     stalled = 0
-    for _ in range(settings.generations):
+    for generation in range(settings.generations):
         best = population.costs.min()
-        children, copied = _breed(population, structure, settings, rng)
+        step = settings.mutation_step / settings.cooling ** (generation / settings.generations)
+        children, copied = _breed(population, loci, step, settings, rng)
         costs = assess(children) if len(children) else np.empty(0)
         if settings.replacement == "best":
-            _best_replace_worst(population, children, costs)
+            _best_replace_worst(population, children, costs, settings.distinct)
         else:
             _replace_generation(population, children, costs, copied)
         yield population

@@ -6,13 +6,10 @@ from typing import Literal, Self
 import numpy as np
 
 from bearingwatch.common.arrays import Floats, Integers
-from bearingwatch.trainer.search.networks import Pass, Shape, as_signals
+from bearingwatch.trainer.search.networks import Shape, as_signals, outputs_of
 
 Loss = Literal["squared", "cross-entropy", "logistic"]
 """Under `cross-entropy` the outputs compete for one answer. Under `logistic` each answers yes or no alone."""
-
-# Networks are run a few at a time, so that a layer's signals stay in the processor's cache.
-_CACHED_SIGNALS = 96 * 1024
 
 
 @dataclass(frozen=True)
@@ -63,11 +60,6 @@ def output_errors(outputs: Floats, targets: Floats, loss: Loss) -> Floats:
 
 def mean_squared_error(shape: Shape, networks: Floats, examples: Examples, loss: Loss = "squared") -> Floats:
     """(count,). Under either cross-entropy it is taken on the chances (Brier's score), so it is bounded."""
-    means = np.empty(len(networks), np.float32)
-    stride = max(1, _CACHED_SIGNALS // (max(shape.sizes[1:]) * examples.rows))
-    for start in range(0, len(networks), stride):
-        outputs = Pass(shape, networks[start : start + stride], examples.rows).forward(examples.signals)
-        errors = output_errors(outputs, examples.targets, loss)
-        errors *= errors
-        means[start : start + stride] = (errors @ examples.shares).sum(axis=1)
-    return means / np.float32(shape.sizes[-1])
+    errors = output_errors(outputs_of(shape, networks, examples.signals), examples.targets, loss)
+    errors *= errors
+    return (errors @ examples.shares).sum(axis=1) / np.float32(shape.sizes[-1])

@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import Literal, Self
 
 import numpy as np
+from numpy.lib.introspect import opt_func_info
 
 from bearingwatch.common.arrays import Flags, Floats
 
@@ -18,8 +19,11 @@ Activation = Literal["tansig", "logsig", "linear"]
 _ZERO = np.float32(0)
 _HALF = np.float32(0.5)
 _ONE = np.float32(1)
-# NumPy's exp takes half the time of its tanh, which from this size on repays four more calls.
-_WORTH_EXP = 16384
+# Without AVX-512, NumPy's exp takes half the time of its tanh, which from this size repays four more calls.
+_QUICK_TANH = any(name in opt_func_info("^tanh$")["tanh"]["ff"]["current"] for name in ("AVX512", "X86_V4"))
+_WORTH_EXP = np.inf if _QUICK_TANH else 16384
+# Networks are run a few at a time, so that a layer's signals stay in the processor's cache.
+_CACHED_SIGNALS = 96 * 1024
 
 
 @dataclass(frozen=True)
@@ -122,6 +126,30 @@ def _apply_slope(errors: Floats, outputs: Floats, activation: Activation) -> Non
         errors *= _ONE - outputs * outputs
     elif activation == "logsig":
         errors *= outputs - outputs * outputs
+
+
+def outputs_of(shape: Shape, networks: Floats, signals: Floats) -> Floats:
+    """(count, outputs, rows) of `networks` (count, parameters) for `signals` (inputs + 1, rows)."""
+    count, rows = len(networks), signals.shape[1]
+    *hidden, last = shape.layers(networks)
+    stride = min(count, max(1, _CACHED_SIGNALS // (max(shape.sizes[1:]) * rows)))
+    scratch = [np.empty((stride, size, rows), np.float32) for size in shape.sizes[1:-1]]
+    outputs = np.empty((count, shape.sizes[-1], rows), np.float32)
+    for start in range(0, count, stride):
+        some, units = slice(start, start + stride), signals[:-1]
+        for number, (layer, sums) in enumerate(zip(hidden, scratch, strict=True)):
+            sums = sums[: count - start]
+            if number:
+                np.matmul(layer[some, :, :-1], units, out=sums)
+                sums += layer[some, :, -1:]
+            else:
+                np.matmul(layer[some], signals, out=sums)
+            _activate(sums, shape.hidden)
+            units = sums
+        np.matmul(last[some, :, :-1], units, out=outputs[some])
+    outputs += last[:, :, -1:]
+    _activate(outputs, shape.output)
+    return outputs
 
 
 class Pass:

@@ -35,23 +35,26 @@ def _swap_runs(first: Floats, second: Floats, starts: Integers, ends: Integers) 
         one[start:end], other[start:end] = other[start:end], one[start:end].copy()
 
 
-def one_point(first: Floats, second: Floats, rng: Generator) -> None:
-    """Like every crossover, it turns the parents (pairs, genes) into their children in place."""
+def one_point(first: Floats, second: Floats, rng: Generator, cuts: Integers) -> None:
+    """Like every crossover, it turns the parents (pairs, genes) into their children in place.
+
+    `cuts` lists the genes before which a cut may fall.
+    """
     pairs, length = first.shape
-    _swap_runs(first, second, rng.integers(1, length, size=(pairs,)), np.full(pairs, length))
+    _swap_runs(first, second, cuts[rng.integers(len(cuts), size=pairs)], np.full(pairs, length))
 
 
-def two_point(first: Floats, second: Floats, rng: Generator) -> None:
-    cuts = rng.integers(1, first.shape[1], size=(2, len(first)))
-    _swap_runs(first, second, cuts.min(axis=0), cuts.max(axis=0))
+def two_point(first: Floats, second: Floats, rng: Generator, cuts: Integers) -> None:
+    one, other = cuts[rng.integers(len(cuts), size=(2, len(first)))]
+    _swap_runs(first, second, np.minimum(one, other), np.maximum(one, other))
 
 
-def uniform(first: Floats, second: Floats, rng: Generator) -> None:
+def uniform(first: Floats, second: Floats, rng: Generator, cuts: Integers) -> None:
     swapped = rng.integers(2, size=first.shape, dtype=bool)
     first[:], second[:] = np.where(swapped, second, first), np.where(swapped, first, second)
 
 
-def blend(first: Floats, second: Floats, rng: Generator) -> None:
+def blend(first: Floats, second: Floats, rng: Generator, cuts: Integers) -> None:
     shift = rng.random((len(first), 1), dtype=np.float32) * (second - first)
     first += shift
     second -= shift

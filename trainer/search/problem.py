@@ -1,7 +1,8 @@
 """What every trainer is given, and what it returns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -78,6 +79,15 @@ class Candidate:
     flash: int
     """Modelled, in bytes."""
     chosen: bool = False
+
+
+def frontier(candidates: Iterable[Candidate], cost: Literal["cycles", "flash"]) -> list[Candidate]:
+    """Those that err less than every cheaper one, the cheapest first."""
+    best: list[Candidate] = []
+    for candidate in sorted(candidates, key=lambda one: (getattr(one, cost), one.error)):
+        if not best or candidate.error < best[-1].error:
+            best.append(candidate)
+    return best
 
 
 @dataclass(frozen=True)

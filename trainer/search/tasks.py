@@ -6,15 +6,19 @@ import numpy as np
 
 from bearingwatch.common.arrays import Doubles, Floats, Integers
 from bearingwatch.runtime.model.verdicts import is_healthy
-from bearingwatch.trainer.search.losses import Examples, Loss, mean_squared_error
-from bearingwatch.trainer.search.networks import Bounds, Shape, as_signals
+from bearingwatch.trainer.search.losses import Examples, Loss, output_errors
+from bearingwatch.trainer.search.networks import Bounds, Shape, as_signals, outputs_of
 from bearingwatch.trainer.search.problem import Problem
+
+_CONFIDENCES = (0.3, 0.55, 1.0, 2.0)
 
 
 class Task:
     """One output for each label, of which the highest wins. Every weight is free."""
 
     loss: Loss = "cross-entropy"
+    _spoilt_outputs = 2
+    """By one mistake: the label that was missed, and the one that was named."""
 
     def __init__(self, problem: Problem, healthy_weight: float) -> None:
         self._inputs = problem.inputs
@@ -48,8 +52,14 @@ class Task:
         return Examples(as_signals(self._inputs[rows][:, inputs]), targets, weights.astype(np.float32))
 
     def errors(self, shape: Shape, networks: Floats, examples: Examples) -> Floats:
-        """Brier's score, halved so that confidently naming the wrong label costs 1, as in an error rate."""
-        return mean_squared_error(shape, networks, examples, self.loss) * np.float32(self.outputs / 2)
+        """(count,): Brier's score, in which a confident mistake costs 1, as in an error rate.
+
+        Each network's outputs are scaled as suits it best. No verdict depends on that scale, and without it
+        a small network would win only by being less sure of itself.
+        """
+        outputs = outputs_of(shape, networks, examples.signals)
+        errors = (output_errors(outputs * scale, examples.targets, self.loss) for scale in _CONFIDENCES)
+        return np.min([(each**2 @ examples.shares).sum(axis=1) for each in errors], 0) / self._spoilt_outputs
 
     def bounds(self, shape: Shape, inputs: Integers | slice = slice(None)) -> Bounds:
         return Bounds.none(shape)
@@ -73,6 +83,7 @@ class EvidenceTask(Task):
     """
 
     loss: Loss = "logistic"
+    _spoilt_outputs = 1
 
     def __init__(self, problem: Problem, healthy_weight: float, ties: Integers, also: Integers) -> None:
         super().__init__(problem, healthy_weight)
@@ -84,10 +95,6 @@ class EvidenceTask(Task):
         self._groups = np.where(also >= 0, self._labels, problem.classes)
         self._worth = np.append(self._worth, 1)
         self.least_width = len(self._faults)
-
-    def errors(self, shape: Shape, networks: Floats, examples: Examples) -> Floats:
-        """A fault that is confidently missed, or confidently named without cause, costs 1."""
-        return 2 * super().errors(shape, networks, examples)
 
     def bounds(self, shape: Shape, inputs: Integers | slice = slice(None)) -> Bounds:
         bounds, sources = Bounds.none(shape), self._ties[inputs]

@@ -13,12 +13,13 @@ from msgspec import Meta
 
 from bearingwatch.common.arrays import Doubles, Floats, Integers
 from bearingwatch.common.progress import Progress
+from bearingwatch.trainer.search import expense
 from bearingwatch.trainer.search.chromosome import SWITCH_ON, Chromosome
 from bearingwatch.trainer.search.descent import Descent, descend
 from bearingwatch.trainer.search.genetic import Genetics, evolve
 from bearingwatch.trainer.search.networks import Shape
-from bearingwatch.trainer.search.problem import Problem, Solution
-from bearingwatch.trainer.search.settings import Count, HiddenLayers, NotNegative, Positive, Width
+from bearingwatch.trainer.search.problem import Candidate, Problem, Solution
+from bearingwatch.trainer.search.settings import Count, HiddenLayers, NotNegative, Positive, Share, Width
 from bearingwatch.trainer.search.tasks import task_of
 from bearingwatch.trainer.search.trainers.base import Trainer, follow, over_budget
 
@@ -33,8 +34,12 @@ class Hybrid(Trainer, frozen=True, kw_only=True, tag="hybrid"):
     choose_inputs: bool = True
     monotone: bool = True
     """Whether an input that is evidence of a fault may only speak for that fault."""
-    thrift: NotNegative = 0.002
-    """The error that a network may add in return for saving 1000 parameters."""
+    thrift: NotNegative = 0.015
+    """The error that a network may add in return for saving what 1000 parameters cost in C."""
+    cycles_share: Share = 0.5
+    """How much of that cost is counted in modelled cycles. The rest is counted in flash."""
+    pruning: Share = 0.4
+    """A child loses up to this share of its inputs and neurons, the least used first."""
     healthy_weight: Positive = 1.0
     """How much `healthy` counts beside each other label. More means fewer false alarms and more misses."""
     first_epochs: Count = 6
@@ -43,7 +48,7 @@ class Hybrid(Trainer, frozen=True, kw_only=True, tag="hybrid"):
     descent: Descent = Descent(epochs=2, steps=20, anneal=True, weight_decay=1e-4, noise=0.1)
     genetics: Genetics = Genetics(
         population=16,
-        generations=10,
+        generations=14,
         tournament_size=2,
         crossover="uniform",
         mutation_rate=0.7,
@@ -56,15 +61,13 @@ class Hybrid(Trainer, frozen=True, kw_only=True, tag="hybrid"):
             raise ValueError("min_width is above max_width")
 
     def solve(self, problem: Problem, rng: np.random.Generator, progress: Progress) -> Solution:
-        search = _Search(self, problem, rng)
-        generations = evolve(
-            search.founders(), search.assess, self.genetics, rng, search.chromosome.structure
-        )
+        search = Search(self, problem, rng)
+        generations = evolve(search.founders(), search.assess, self.genetics, rng, search.chromosome.loci)
         best, history = follow(generations, self.genetics.generations, "validation cost", progress)
-        return Solution(*search.finish(best), history=history)
+        return Solution(*search.finish(best), history=history, candidates=search.candidates(best))
 
 
-class _Search:
+class Search:
     """A chromosome here is one `Chromosome` for each fold, end to end. The first sets the structure."""
 
     def __init__(self, settings: Hybrid, problem: Problem, rng: np.random.Generator) -> None:
@@ -79,20 +82,23 @@ class _Search:
             output="linear",
             chooses_inputs=settings.choose_inputs and not problem.fixed_inputs,
         )
-        self.descent = msgspec.structs.replace(settings.descent, epochs=settings.first_epochs)
+        self._founded = False
+        self._least_errors: dict[Shape, float] = {}
         self.training = [task.examples(fold.training) for fold in problem.folds]
         judged = [task.thinned(fold.held_out, _MAX_JUDGED_ROWS) for fold in problem.folds]
         weights = np.split(
             task.balanced(np.concatenate(judged)), np.cumsum([len(rows) for rows in judged])[:-1]
         )
         self.judged = [task.examples(rows, share) for rows, share in zip(judged, weights, strict=True)]
+        for examples in self.judged:  # so that a narrow margin counts, even where no row is wrong
+            examples.signals[:-1] += settings.descent.noise * rng.standard_normal(examples.signals[:-1].shape)
         self.fold_shares = [float(share.sum()) for share in weights]
 
     def founders(self) -> Floats:
         """Varied architectures on the same first weights, whose neurons still correspond when they cross."""
         chromosome, count = self.chromosome, self.settings.genetics.population
         genes = chromosome.random(count, self.rng)
-        genes[:, chromosome.optional_layers] *= 2 * SWITCH_ON * self.rng.random((count, 1), dtype=np.float32)
+        chromosome.vary_depth(genes, self.rng)
         genes[:, chromosome.input_genes] += np.linspace(SWITCH_ON, -SWITCH_ON, count, dtype=np.float32)[
             :, None
         ]
@@ -111,44 +117,78 @@ class _Search:
         genes[:, positions] = self.task.bounds(shape).reflected(ancestor)
         return np.tile(genes, len(self.training))
 
+    def shape(self, genes: Floats) -> Shape:
+        """Of the network that one chromosome would put in the model."""
+        return self.task.shipped(self.chromosome.shape(genes[: self.chromosome.length]))
+
     def fit_budget(self, genes: Floats) -> None:
         """Lower each founder's structure genes until it fits."""
         chromosome = self.chromosome
         smallest = genes[0].copy()
         chromosome.shrink(smallest)
-        self.problem.require_fit(self.task.shipped(chromosome.shape(smallest)))
+        self.problem.require_fit(self.shape(smallest))
         for founder in genes:
             founder[chromosome.structure] = founder[chromosome.structure].clip(0, 1)
-            while self.problem.overrun(self.task.shipped(chromosome.shape(founder))):
+            while self.problem.overrun(self.shape(founder)):
                 founder[chromosome.structure] *= np.float32(0.9)
 
     def assess(self, genes: Floats) -> Doubles:
-        """Refine each chromosome in place, and return its error on held-out rows plus its price."""
-        chromosome = self.chromosome
-        costs = np.array([self.price(chromosome.shape(member[: chromosome.length])) for member in genes])
+        """Prune children and refine each chromosome, in place. Returns the held-out errors plus prices."""
+        descent = self.settings.descent
+        if self._founded:
+            for member in genes:
+                self.prune(member.reshape(-1, self.chromosome.length))
+        else:
+            descent, self._founded = msgspec.structs.replace(descent, epochs=self.settings.first_epochs), True
+        return self.priced(genes, self.refine(genes, descent))
+
+    def prune(self, copies: Floats) -> None:
+        """Switch off some of one chromosome's inputs, the least used first, and some neurons.
+
+        Blind mutation seldom finds an input that can go. `copies` is (folds, genes).
+        """
+        chromosome, first = self.chromosome, copies[:1]
+        width, used = int(chromosome.widths(first)[0]), np.flatnonzero(chromosome.inputs(first)[0])
+        shares = self.settings.pruning * self.rng.random(2) ** 2
+        inputs, neurons = (shares * (len(used), width) + self.rng.random(2)).astype(int)
+        if len(chromosome.input_genes):
+            use = np.square(copies[:, chromosome.layer_genes(0)[:width, used]]).sum(axis=(0, 1))
+            first[0, chromosome.input_genes[used[np.argsort(use)[:-1][:inputs]]]] = 0
+        chromosome.set_width(first, width - neurons)
+
+    def refine(self, genes: Floats, descent: Descent) -> Doubles:
+        """Train each fold's weights in place, and return each chromosome's error on the held-out rows."""
+        chromosome, task, errors = self.chromosome, self.task, np.zeros(len(genes))
         for family in chromosome.families(genes, mixed_widths=True):
-            present = chromosome.present(genes[family.members], family.shape)
-            bounds = self.task.bounds(family.shape).only(present)
+            shape, present = family.shape, chromosome.present(genes[family.members], family.shape)
+            bounds = task.bounds(shape).only(present)
             for fold, share in enumerate(self.fold_shares):
                 places = family.members[:, None], family.positions + fold * chromosome.length
-                inherited = genes[places]
+                inherited, rows = genes[places], self.training[fold]
                 networks = descend(
-                    family.shape,
-                    inherited,
-                    self.training[fold],
-                    self.task.loss,
-                    self.descent,
-                    self.rng,
-                    bounds=bounds,
+                    shape, inherited, rows, task.loss, descent, self.rng, bounds=bounds
                 ).networks
                 genes[places] = np.where(present, networks, inherited)
-                costs[family.members] += share * self.task.errors(family.shape, networks, self.judged[fold])
-        self.descent = self.settings.descent
+                errors[family.members] += share * task.errors(shape, networks, self.judged[fold])
+        return errors
+
+    def priced(self, genes: Floats, errors: Doubles) -> Doubles:
+        settings, costs = self.settings, errors.copy()
+        for number, shape in enumerate(map(self.shape, genes)):
+            costs[number] += settings.thrift * expense.in_parameters(shape, settings.cycles_share) / 1000
+            if penalty := over_budget(self.problem, shape):
+                costs[number] += penalty
+            else:
+                self._least_errors[shape] = min(errors[number], self._least_errors.get(shape, np.inf))
         return costs
 
-    def price(self, shape: Shape) -> float:
-        shape = self.task.shipped(shape)
-        return self.settings.thrift * shape.parameters / 1000 + over_budget(self.problem, shape)
+    def candidates(self, winner: Floats) -> tuple[Candidate, ...]:
+        """The best network of each shape that was tried and fits the budget."""
+        chosen = self.shape(winner)
+        return tuple(
+            Candidate(shape.sizes, float(error), expense.cycles(shape), expense.flash(shape), shape == chosen)
+            for shape, error in self._least_errors.items()
+        )
 
     def finish(self, genes: Floats) -> tuple[Integers, Shape, Floats]:
         inputs, shape, network = self.chromosome.decode(genes[: self.chromosome.length])

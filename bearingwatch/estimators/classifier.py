@@ -1,6 +1,6 @@
 """The genetic search for a tansig network as a scikit-learn classifier."""
 
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import msgspec
@@ -37,6 +37,7 @@ class EvolvedClassifier(ClassifierMixin, BaseEstimator):
     ----------
     max_layers, max_width : the most hidden layers, and neurons in each.
     choose_inputs : whether the search may drop features.
+    thrift : the error that a network may add in return for saving what 1000 parameters cost in C.
     population, generations : the size of the search.
     random_state : the same seed gives the same network.
     """
@@ -45,6 +46,7 @@ class EvolvedClassifier(ClassifierMixin, BaseEstimator):
         "max_layers": [Interval(Integral, 1, MAX_LAYERS, closed="left")],
         "max_width": [Interval(Integral, 1, MAX_WIDTH, closed="both")],
         "choose_inputs": ["boolean"],
+        "thrift": [Interval(Real, 0, None, closed="left")],
         "population": [Interval(Integral, 4, None, closed="left")],
         "generations": [Interval(Integral, 1, None, closed="left")],
         "random_state": ["random_state"],
@@ -56,6 +58,7 @@ class EvolvedClassifier(ClassifierMixin, BaseEstimator):
         max_layers: int = _USUAL.max_layers,
         max_width: int = _USUAL.max_width,
         choose_inputs: bool = True,
+        thrift: float = _USUAL.thrift,
         population: int = _USUAL.genetics.population,
         generations: int = _USUAL.genetics.generations,
         random_state: int | np.random.RandomState | None = 0,
@@ -63,12 +66,13 @@ class EvolvedClassifier(ClassifierMixin, BaseEstimator):
         self.max_layers = max_layers
         self.max_width = max_width
         self.choose_inputs = choose_inputs
+        self.thrift = thrift
         self.population = population
         self.generations = generations
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """`groups` names each row's bearing or recording, which the search then holds out whole."""
+        """X is (n, features) and y (n,). `groups` (n,) names each row's bearing, which is held out whole."""
         self._validate_params()
         features, labels = validate_data(self, X, y, dtype=np.float32)
         check_classification_targets(labels)
@@ -85,11 +89,12 @@ class EvolvedClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """(n, features) to the class (n,) with the highest output."""
         chosen = self._outputs(X).argmax(axis=1)
         return self.classes_[chosen]
 
     def predict_proba(self, X: ArrayLike) -> Doubles:
-        """The softmax of the network's outputs, as if every class were equally common."""
+        """(n, classes): the softmax of the network's outputs, as if every class were equally common."""
         return softmax(self._outputs(X).astype(np.float64), axis=1)
 
     def _outputs(self, X: ArrayLike) -> Floats:
@@ -104,6 +109,7 @@ class EvolvedClassifier(ClassifierMixin, BaseEstimator):
             min_width=min(_USUAL.min_width, int(self.max_width)),
             max_width=int(self.max_width),
             choose_inputs=bool(self.choose_inputs),
+            thrift=float(self.thrift),
             genetics=msgspec.structs.replace(_USUAL.genetics, **size),
         )
 

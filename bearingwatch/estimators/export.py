@@ -20,7 +20,8 @@ from bearingwatch.runtime.model.verdicts import is_healthy
 from bearingwatch.trainer.recipes.recipe import MIN_WINDOW
 from bearingwatch.trainer.recordings.units import canonical_units
 from bearingwatch.trainer.training.corpus import Corpus, Entry
-from bearingwatch.trainer.training.guards import fit_health, fit_sensor, fit_speed
+from bearingwatch.trainer.training.guards import fit_gate, fit_health, fit_sensor, fit_speed
+from bearingwatch.trainer.training.relief import fit_relief
 
 _ACTIVATIONS: dict[str, Activation] = {
     "tanh": "tansig",
@@ -33,9 +34,15 @@ _ACTIVATIONS: dict[str, Activation] = {
 def to_model(
     pipeline: Pipeline, *, labels: Mapping[Any, str] | None = None, progress: Progress = SILENT
 ) -> Model:
-    """From VibrationFeatures, an optional StandardScaler, and an EvolvedClassifier or MLPClassifier.
+    """Turns a fitted pipeline into a model, with the checks that keep a monitor from guessing.
 
-    `labels` names classes, as in {0: "healthy"}. The alarm needs to know which one is healthy.
+    Args:
+        pipeline: VibrationFeatures, optionally a StandardScaler, and an EvolvedClassifier or MLPClassifier.
+        labels: Names for the classes, as in {0: "healthy"}. The alarm needs to know which one is healthy.
+        progress: Where notes go.
+
+    Example:
+        `bearingwatch.generate(to_model(pipeline.fit(X, y)), "out")`
     """
     features, scaler, classifier = _steps(pipeline)
     names = tuple(_name(value, labels) for value in classifier.classes_)
@@ -61,6 +68,9 @@ def to_model(
         network=network,
         # For two classes an MLP has one output, which is positive for the second.
         codes=((-1,), (1,)) if network.widths[-1] == 1 else None,
+        # Steps that were fitted separately may have seen other labels.
+        gate=fit_gate(corpus, recipe.unknown) if set(corpus.labels) == set(names) else None,
+        relief=fit_relief(corpus),
     )
 
 

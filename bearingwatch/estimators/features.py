@@ -21,9 +21,10 @@ from bearingwatch.runtime.orders import Orders
 from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.recipes.loading import RecipeSource, load_recipe
 from bearingwatch.trainer.recipes.recipe import MIN_WINDOW, Recipe
-from bearingwatch.trainer.training.batches import require_speed
-from bearingwatch.trainer.training.windows import measure_windows, widest_speed_range
+from bearingwatch.trainer.recordings.batches import require_speed
+from bearingwatch.trainer.training.corpus import measure_windows, widest_speed_range
 
+_PADDED_WINDOW = 4096
 _POSITIVE = Interval(Real, 0, None, closed="neither")
 
 
@@ -84,7 +85,7 @@ class VibrationFeatures(TransformerMixin, BaseEstimator):
                 raise InputError(f"the {self.recipe_.name} recipe needs the sample_rate")
             require_speed(recordings, f"the {self.recipe_.name} recipe")
         self.padded_ = windows.shape[1] < MIN_WINDOW
-        self.window_ = self.recipe_.choose_window(recordings) if self.padded_ else windows.shape[1]
+        self.window_ = (self.recipe_.window or _PADDED_WINDOW) if self.padded_ else windows.shape[1]
         require_range("the window", self.window_, MIN_WINDOW, MAX_WINDOW)
         recordings = [
             dataclasses.replace(recording, samples=samples)

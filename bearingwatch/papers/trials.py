@@ -12,10 +12,11 @@ from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.recipes.recipe import Recipe
 from bearingwatch.trainer.scoring.scores import Scores
 from bearingwatch.trainer.search.problem import Curve
-from bearingwatch.trainer.training.crossval import column_values, cross_validate
+from bearingwatch.trainer.training.comparison import cross_validate
 from bearingwatch.trainer.training.fitting import fit
 from bearingwatch.trainer.training.preparation import Prepared, prepare
 from bearingwatch.trainer.training.splits import Slots
+from bearingwatch.trainer.training.validation import column_values
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import base64
 import functools
 import io
 import warnings
-from collections.abc import Callable, Sequence
-from typing import Any, ParamSpec
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Literal, ParamSpec
 
 import matplotlib
 import numpy as np
@@ -15,10 +15,11 @@ from matplotlib.figure import Figure
 from bearingwatch.common.arrays import Flags, Floats
 from bearingwatch.runtime.features.view import SpectrumView
 from bearingwatch.runtime.model.model import Model
-from bearingwatch.trainer.search.problem import Curve
+from bearingwatch.trainer.search.problem import Candidate, Curve, frontier
 
 _BLUE, _ORANGE, _RED, _GREY = "#1f5fa8", "#c96a00", "#c0262d", "#8a929c"
 _FAULT_COLOURS = {"outer": _RED, "inner": "#20804a", "ball": "#7d4bb3", "cage": _GREY}
+_COST_AXES = {"cycles": "Modelled cycles for a verdict", "flash": "Modelled flash (bytes)"}
 _MOST_LINKS_DRAWN = 400
 _MOST_INPUTS_NAMED = 64
 _STYLE: Any = {
@@ -79,6 +80,27 @@ def convergence(curve: Curve) -> Figure:
     )
     axes.set(xlabel=curve.step.capitalize())
     axes.locator_params("x", integer=True)
+    return figure
+
+
+@_image
+def trade_off(candidates: Sequence[Candidate], cost: Literal["cycles", "flash"]) -> Figure:
+    figure = _figure(5.2, 2.6)
+    axes = figure.subplots()
+
+    def points(some: Iterable[Candidate]) -> Iterator[tuple[float, ...]]:
+        return zip(*((getattr(one, cost), one.error) for one in some), strict=True)
+
+    axes.plot(*points(candidates), ".", color=_GREY, ms=4, label="tried")
+    axes.step(*points(frontier(candidates, cost)), where="post", color=_BLUE, label="best for the cost")
+    axes.plot(*points(one for one in candidates if one.chosen), "o", color=_ORANGE, label="chosen")
+    # A few networks that never learned would flatten the rest.
+    errors = [one.error for one in candidates]
+    top = max(
+        2 * float(np.quantile(errors, 0.75)), *(one.error * 1.2 for one in candidates if one.chosen), 1e-3
+    )
+    axes.set(xlabel=_COST_AXES[cost], ylabel="Validation error", ylim=(0, top), xlim=(0, None))
+    axes.legend(ncols=3, loc="lower left", bbox_to_anchor=(0, 0.98))
     return figure
 
 

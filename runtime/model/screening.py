@@ -75,7 +75,8 @@ class SensorLimits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         flickering = looks.shape[2] - 1 - changes[..., -1] >= self.repeat_count
         with np.errstate(all="ignore"):
             span = (high - low)[..., 0]
-            finest = np.abs(np.diff(looks)).min(axis=2, where=differs, initial=UNBOUNDED)
+            steps = np.abs(np.diff(windows[:, : RUN_LOOKS * self.stride], axis=1))
+            finest = steps.min(axis=1, where=steps > 0, initial=UNBOUNDED)
             coarse = (span <= finest * RESTING_STEPS) & (at_rails < SATURATED_SHARE * looks.shape[2])
             fine = span > finest * FINE_STEPS
         clipped = at_rails >= self.clipped_count
@@ -108,8 +109,8 @@ class SensorLimits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def _run_hashes(samples: Floats) -> NDArray[np.uint32]:
     """A hash of each RUN_LOOKS neighbours along the last axis. Older ones are shifted out of the word."""
-    mixed = samples.view(np.uint32) * np.uint32(HASH_MULTIPLIER)
-    mixed ^= mixed >> 16
+    bits = samples.view(np.uint32)
+    mixed = (bits ^ (bits >> 16)) * np.uint32(HASH_MULTIPLIER)
     hashes = np.zeros_like(mixed[..., RUN_LOOKS - 1 :])
     for first in range(RUN_LOOKS):
         hashes = (hashes << HASH_SHIFT) + mixed[..., first : first + hashes.shape[-1]]

@@ -18,8 +18,9 @@ from bearingwatch.codegen.stepping import Stepping
 from bearingwatch.codegen.straight_line import StraightLine
 from bearingwatch.common.errors import InputError
 from bearingwatch.common.version import __version__
+from bearingwatch.runtime import history
 from bearingwatch.runtime.features.stage import Stage
-from bearingwatch.runtime.model import history, known_answers, screening, verdicts
+from bearingwatch.runtime.model import known_answers, screening, verdicts
 from bearingwatch.runtime.model.health import health_indicator
 from bearingwatch.runtime.model.model import Model
 from bearingwatch.runtime.numerics import NUMERICS_VERSION, butterflies, elementary

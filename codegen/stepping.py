@@ -46,7 +46,8 @@ class Stepping:
         while (backlog := _longest_backlog(steps, model.window, intake, per_feed)) is None:
             per_feed += 1
         queue = (math.ceil(backlog / cls.FEED_FRAMES) + 1) * cls.FEED_FRAMES
-        return cls(intake, regions_per_piece, len(steps), per_feed, queue)
+        # Where the queue wraps, a run is split, which may cost a step.
+        return cls(intake, regions_per_piece, len(steps) + model.window // queue + 1, per_feed, queue)
 
 
 def _steps(due: list[tuple[int, int]], intake: int) -> list[int]:

@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from bearingwatch.codegen.c_text import require_prefix
-from bearingwatch.codegen.rendering import OPTIMIZE_FLAGS, TEMPLATES, Optimize, Renderer, with_prefix
+from bearingwatch.codegen.rendering import OPTIMIZE_FLAGS, Optimize, Renderer
 from bearingwatch.common.errors import InputError
 from bearingwatch.common.output_folder import OutputFolder
 from bearingwatch.common.version import __version__
@@ -62,8 +62,7 @@ class Generated:
     @property
     def library(self) -> list[Path]:
         """Its sources and headers."""
-        headers = (with_prefix(path.stem, self.prefix) for path in (TEMPLATES / "library").glob("*.h.j2"))
-        return sorted([*self.sources, *(self.folder / name for name in headers)])
+        return sorted(self.folder / name for name in self.renderer.library())
 
     @property
     def image_path(self) -> Path:

@@ -10,6 +10,7 @@ _PROTOTYPE = re.compile(r"^\w[\w ]*[ *](\w+)\(([^()]*)\);", re.MULTILINE)
 _ARGUMENT = re.compile(r"(const )?(\w+) (\*?)(\w+)")
 _MACRO = re.compile(r"^#define (\w+) +(\S.*?) *$", re.MULTILINE)
 _EXTERNAL = re.compile(r"^#ifdef \w+_EXTERNAL_PARAMETERS$.*?^#endif", re.MULTILINE | re.DOTALL)
+_INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 _ENUM = re.compile(r"\benum \{(.*?)\}", re.DOTALL)
 
 
@@ -25,7 +26,11 @@ class Prototype(NamedTuple):
 
 
 def _public_header(renderer: Renderer) -> str:
-    return _COMMENT.sub("", renderer.render("library/bw.h.j2"))
+    """With the headers that it includes, but for the private layout of the state."""
+    files, prefix = renderer.library(), renderer.prefix
+    main = files[f"{prefix}.h"]
+    included = [files[name] for name in _INCLUDE.findall(main) if name != f"{prefix}_state.h"]
+    return _COMMENT.sub("", "\n".join([main, *included]))
 
 
 def public_calls(renderer: Renderer, *, external: bool = False) -> list[Prototype]:

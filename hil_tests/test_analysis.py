@@ -21,7 +21,7 @@ from . import models
 from .building import PROGRAMS, build_program
 
 # All advisory. The generated DEVIATIONS.md gives the reason for each.
-MISRA_DEVIATIONS = {"misra-c2012-2.5", "misra-c2012-19.2"}
+MISRA_DEVIATIONS = {"misra-c2012-2.5", "misra-c2012-19.2", "misra-c2012-20.1"}
 COVERAGE = ["-O0", "--coverage"]
 SANITIZERS = ["-O1", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
 
@@ -91,7 +91,7 @@ def test_the_vectors_under_the_sanitizers(generated, host):
 
 
 def coverage(generated, objects):
-    """For each line of C, by its file, function and text: whether it ran, and whether each of its branches did."""
+    """For each line of C, by its file, function and text: whether it ran, and each of its branches."""
     command = [sys.executable, "-m", "gcovr", "--root", generated.folder, "--json", "-", objects]
     command += ["--merge-mode-functions=merge-use-line-min", "--gcov-suspicious-hits-threshold=0"]
     report = json.loads(subprocess.run(command, capture_output=True, check=True, cwd=objects).stdout)

@@ -21,13 +21,24 @@ def all_targets(target):
 
 def test_a_small_model_on_all_nine(small, all_targets):
     assert len(all_targets) == 9
-    assert_proven(verify(small.folder, targets="all"))
+    assert_proven(verify(small.folder, targets="all", flags="-O1"))
 
 
+# Each compiler meets each level, and each library both compilers, without trying every triple.
 @pytest.mark.matrix
-@pytest.mark.parametrize("level", ["-O0", "-O2", "-O3", "-Os"])
-@pytest.mark.parametrize("compiler", ["gcc", "clang"])
-@pytest.mark.parametrize("name", ["every_stage", "every_option"])
+@pytest.mark.parametrize(
+    ("name", "compiler", "level"),
+    [
+        ("every_stage", "gcc", "-O3"),
+        ("every_stage", "clang", "-Os"),
+        ("every_option", "gcc", "-Os"),
+        ("every_option", "clang", "-O2"),
+        ("machine", "gcc", "-O2"),
+        ("machine", "clang", "-O3"),
+        ("in_place", "gcc", "-O0"),
+        ("in_place", "clang", "-O0"),
+    ],
+)
 def test_every_stage(library, need, all_targets, name, compiler, level):
     need(compiler)
     folder = library(name).folder

@@ -84,7 +84,7 @@ def flip(chunk):
 def test_a_bad_line_is_a_clear_failure(small, board, monkeypatch, direction, spoil, message):
     damage_the_line(monkeypatch, direction, spoil)
     with pytest.raises(LinkError, match=message):
-        run_on_board(board, script_of(identity_vectors(small.model)) * 10, timeout=3)
+        run_on_board(board, script_of(identity_vectors(small.renderer)) * 10, timeout=3)
 
 
 @pytest.mark.matrix

@@ -76,7 +76,7 @@ def test_one_ulp_in_one_weight_fails(small, edited, target, name):
         ("bw_spectrum.c", "bin_width)", "bin_width * 1.0000001f)", "spectrum", "features"),
         ("bw_classifier.c", "score > best_score", "score < best_score", "classifier", "verdict"),
         ("bw_screening.c", ">= bw_parameters.clip", "> bw_parameters.clip", "spectrum", "features"),
-        ("bw_history.c", "count >= bw_parameters", "count > bw_parameters", "history", "condition"),
+        ("bw_history_record.c", "= get_word(record, i + 1u)", "= get_word(record, i)", "history", "condition"),
         ("bw_queue.c", "window->dropped = 1u", "window->dropped = 0u", "spectrum", "features"),
     ],
 )  # fmt: skip
@@ -124,6 +124,24 @@ def test_an_edited_constant_of_the_header_fails(edited, old, new):
     assert not evidence.ok
     assert evidence.targets["host"].first_difference.value.startswith(old.split()[0])
     assert evidence.edited == ["bw.h"]
+
+
+@pytest.mark.matrix
+def test_deleting_any_line_that_restores_a_history_fails(small, tmp_path):
+    folder = shutil.copytree(small.folder, tmp_path / "copy")
+    source = folder / "bw_history_record.c"
+    text = source.read_text()
+    bodies = re.finditer(r"^\w[\w ]*restore\w*\(.*?^\}", text, re.M | re.S)
+    statement = re.compile(r"^ +(history->|\w+->|status = |\w+\(history).*;.*\n", re.M)
+    lines = [line for body in bodies for line in statement.finditer(text, *body.span())]
+    unnoticed = []
+    for line in lines:
+        source.write_text(text[: line.start()] + text[line.end() :])
+        if verify(folder, flags=QUICK).ok:
+            unnoticed.append(line[0].strip())
+
+    assert len(lines) > 5
+    assert unnoticed == []
 
 
 def test_a_damaged_parameter_image_fails(small, tmp_path):

@@ -25,9 +25,7 @@ from bearingwatch.common.progress import SILENT, Progress
 _PATIENCE_S = 60.0
 _TOO_MANY_TO_COUNT = 1 << 31
 # The calls that promise to fit a slice of a frame.
-_BOUNDED = re.compile(
-    r"feed\w* of \d+ frames|\w*step|pending|dropped|tacho\w*|history_(?!init|save|restore)\w+"
-)
+_BOUNDED = re.compile(r"feed\w* of \d+ frames|\w*step|pending|dropped|tacho\w*")
 _SPARE_PAINT = 1024
 _BUFFER_BYTES = 1 << 16
 

@@ -17,7 +17,7 @@ from bearingwatch.codegen.targets.tools import split_words, workspace
 from bearingwatch.codegen.verification.evidence import Evidence
 from bearingwatch.codegen.verification.harness import harness_files
 from bearingwatch.codegen.verification.platforms import BoardPlatform, CompiledPlatform, Platform
-from bearingwatch.codegen.verification.vectors.identity import image_vectors, loading
+from bearingwatch.codegen.verification.vectors.identity import identity_vectors, loading
 from bearingwatch.codegen.verification.vectors.recorded import Place, choose_windows
 from bearingwatch.codegen.verification.vectors.script import all_vectors, most_runs, ordinary_signal
 from bearingwatch.codegen.verification.vectors.windows import window_vectors
@@ -98,7 +98,7 @@ def _exercise(
     verdicts: Counter[tuple[str, bool]] = Counter()
     model, image = generated.model, loading(generated.image_path.read_bytes())
     total = most_runs(model, places) + 1
-    runs = chain(all_vectors(model, places), [list(image_vectors(generated.renderer.parameter_image()))])
+    runs = chain([list(identity_vectors(generated.renderer))], all_vectors(model, places))
     with ThreadPoolExecutor(os.cpu_count()) as workers:
         pending = workers.map(methodcaller("prepare"), platforms)
         # Python works out the next run's answers while the targets are busy.

@@ -10,13 +10,14 @@ from bearingwatch.codegen.rendering import Renderer
 from bearingwatch.codegen.verification.exchange import WORD, Exchange, Field
 from bearingwatch.codegen.verification.expecting import expect_call
 from bearingwatch.codegen.verification.protocol import Call, Command, Setup, Status, call, command
-from bearingwatch.runtime.model.model import Model
 from bearingwatch.runtime.model.verdicts import INVALID
 
 SELF_TEST = "the self-test"
 
 
-def identity_vectors(model: Model) -> Iterator[Exchange]:
+def identity_vectors(renderer: Renderer) -> Iterator[Exchange]:
+    """They follow `loading` of the folder's image."""
+    model = renderer.model
     table = parameter_table(model)
     header = [
         Field("header", "sample rate", float(model.sample_rate)),
@@ -30,7 +31,7 @@ def identity_vectors(model: Model) -> Iterator[Exchange]:
     if model.speed:
         header.append(Field("parameters", "speed range", [float(model.speed.low), float(model.speed.high)]))
     yield Exchange("the model's identity", command(Command.TELL_IDENTITY), header)
-    claims = [f"{name} == {value}" for name, value in public_constants(Renderer(model)).items()]
+    claims = [f"{name} == {value}" for name, value in public_constants(renderer).items()]
     fields = [Field("header", claim, True) for claim in claims]
     yield Exchange("the header's constants", command(Command.TELL_CONSTANTS), fields)
     request = command(Command.TELL_PARAMETERS)
@@ -43,6 +44,7 @@ def identity_vectors(model: Model) -> Iterator[Exchange]:
             text = list(name.encode() + b"\0")
             request = command(Command.TELL_NAME, number, which, len(text))
             yield Exchange(f"the name of {kind} {number}", request, [Field(f"{kind}_name", "bytes", text)])
+    yield from _image_vectors(renderer.parameter_image())
 
 
 def self_test_vectors() -> Iterator[Exchange]:
@@ -62,8 +64,7 @@ def loading(image: bytes) -> Exchange:
     return Exchange("loading the parameter image", command(Command.LOAD_IMAGE, len(given), given))
 
 
-def image_vectors(image: bytes) -> Iterator[Exchange]:
-    """They follow `loading` of the folder's image, which must equal this one."""
+def _image_vectors(image: bytes) -> Iterator[Exchange]:
     fields = [Field("parameter image", "word", np.frombuffer(image, WORD))]
     yield Exchange("the folder's parameter image", command(Command.TELL_IMAGE), fields)
     check = Call.CHECK_PARAMETERS

@@ -12,7 +12,7 @@ from bearingwatch.codegen.verification.vectors.edge_signals import (
     usual_speed,
 )
 from bearingwatch.codegen.verification.vectors.feeding import feeding_vectors
-from bearingwatch.codegen.verification.vectors.identity import identity_vectors, self_test_vectors
+from bearingwatch.codegen.verification.vectors.identity import self_test_vectors
 from bearingwatch.codegen.verification.vectors.labelled_signals import labelled_signals
 from bearingwatch.codegen.verification.vectors.misuse import misuse_vectors
 from bearingwatch.codegen.verification.vectors.recorded import Place, recorded_vectors, windows_per_run
@@ -47,7 +47,6 @@ def built_in_vectors(model: Model) -> list[Exchange]:
         *(Signal(f"noise at {name}", noise, rpm, pushed=True) for name, rpm in edge_speeds(model).items()),
     ]
     return [
-        *identity_vectors(model),
         *window_vectors(model, signals),
         *classifier_vectors(model),
         *streaming_vectors(model),

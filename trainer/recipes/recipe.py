@@ -71,8 +71,8 @@ class Unknown(Settings, frozen=True, kw_only=True):
     """Decibels beyond the loudest or quietest real healthy window at which `healthy` becomes `unknown`."""
     least_line: NotNegative = 9.0
     """A fault is named only if its own line is this many dB high. Noise is, in one window of a thousand."""
-    burst_quantile: Share = 0.9
-    """A window is not `healthy` if it has stronger bursts than this share of the simulated sound machines."""
+    burst_margin: NotNegative = 0.6
+    """A window is not `healthy` if a measure of bursts is this far above a typical sound machine's."""
 
 
 class Recipe(Settings, frozen=True, kw_only=True):

@@ -85,12 +85,11 @@ def fit_gate(corpus: Corpus, settings: Unknown) -> Gate | None:
     if not (lines and sound.any()) or len(labels) > MAX_GATED_LABELS:
         return None
     bursts = [index for index, feature in enumerate(table) if feature.role == "burst"]
-    heights, real = corpus.windows.features[:, bursts], corpus.real()
-    # Whatever bursts a real sound machine has are normal for it.
-    sides = (sound & ~real, settings.burst_quantile), (sound & real, _REAL_BURST_QUANTILE)
-    limits = np.max(
-        [np.quantile(heights[rows], share, axis=0) for rows, share in sides if rows.any()], axis=0
-    )
+    heights = corpus.windows.features[:, bursts]
+    limits = np.median(heights[sound], axis=0) + settings.burst_margin
+    if (real := sound & corpus.real()).any():
+        # Whatever bursts a real sound machine has are normal for it.
+        limits = np.maximum(limits, np.quantile(heights[real], _REAL_BURST_QUANTILE, axis=0))
     return Gate(lines, tuple(zip(bursts, limits.astype(np.float32).tolist(), strict=True)))
 
 

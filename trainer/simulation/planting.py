@@ -49,9 +49,9 @@ def planted_copies(
     sources = [_source(host) for host in healthy]
     edges = [_edges(source.rotation, window) for source in sources]
     sensors = healthy[0].samples.shape[1]
-    defects = _DEFECTS_PER_LABEL * math.sqrt(sensors)
     copies = max(
-        math.ceil(defects / np.mean([len(own) + 1 for own in edges])), min(len(healthy), _FEWEST_HOSTS)
+        math.ceil(_DEFECTS_PER_LABEL / np.mean([len(own) + 1 for own in edges])),
+        min(len(healthy), _FEWEST_HOSTS),
     )
     kinds = tuple(label for label in labels if label in FAULTS)
     # Healthy copies carry what only looks like a fault, which takes a fault's lines to tell.

@@ -20,6 +20,7 @@ from bearingwatch.trainer.training.corpus import Corpus
 from bearingwatch.trainer.training.guards import fit_gate, fit_health, fit_novelty, fit_sensor, fit_speed
 from bearingwatch.trainer.training.inputs import fit_scaling, narrowed, select_features, ties_of
 from bearingwatch.trainer.training.relief import fit_relief
+from bearingwatch.trainer.training.sharing import is_shared, one_channel, spread_network, spread_scaling
 from bearingwatch.trainer.training.splits import inner_folds
 
 Budget = Callable[[Model], float]
@@ -45,6 +46,9 @@ def fit(corpus: Corpus, recipe: Recipe, seed: int, budget: Budget | None, progre
         corpus, rng = corpus.valid(), np.random.default_rng(seed)
         folds = inner_folds(corpus, recipe.validation.by, recipe.validation.folds, rng)
         draft = _Draft(corpus, recipe, folds, budget)
+        if draft.shared:
+            corpus = draft.seen
+            folds = inner_folds(corpus, recipe.validation.by, recipe.validation.folds, rng)
         inputs = draft.scaling.apply(corpus.windows.features)
         problem = Problem(
             inputs,
@@ -67,8 +71,11 @@ class _Draft:
     def __init__(self, corpus: Corpus, recipe: Recipe, folds: Sequence[Fold], budget: Budget | None) -> None:
         self._corpus, self._alarm, self._budget = corpus, recipe.alarm, budget
         self.labels = corpus.labels
-        selected = select_features(corpus, recipe.selection)
-        self.scaling = fit_scaling(corpus.windows.features, selected, recipe.scaling)
+        self.shared = is_shared(corpus.stages, corpus.channels, self.labels, recipe)
+        self.seen = one_channel(corpus) if self.shared else corpus
+        """What the network is trained on."""
+        selected = select_features(self.seen, recipe.selection)
+        self.scaling = fit_scaling(self.seen.windows.features, selected, recipe.scaling)
         self._speed = fit_speed(corpus, recipe.speed_margin)
         orders = {entry.orders for entry in corpus.present()}
         self._orders = orders.pop() if self._speed and len(orders) == 1 else None
@@ -90,7 +97,10 @@ class _Draft:
         )
 
     def completed(self, solution: Solution) -> Model:
-        corpus = self._corpus
+        corpus, scaling, network = self._corpus, narrowed(self.scaling, solution.inputs), network_of(solution)
+        if self.shared:
+            scaling = spread_scaling(scaling, corpus.channels, self.seen.windows.features.shape[1])
+            network = spread_network(network, corpus.channels)
         return Model(
             labels=self.labels,
             sample_rate=corpus.sample_rate,
@@ -103,8 +113,8 @@ class _Draft:
             sensor=self._sensor,
             health=self._health,
             alarm=self._alarm,
-            scaling=narrowed(self.scaling, solution.inputs),
-            network=network_of(solution),
+            scaling=scaling,
+            network=network,
             codes=None if solution.codes is None else tuple(map(tuple, solution.codes.astype(int).tolist())),
             novelty=self._novelty,
             gate=self._gate,

@@ -10,6 +10,7 @@ from bearingwatch.runtime.model.network import Layer, Network
 from bearingwatch.trainer.recipes.loading import recipe_from
 from bearingwatch.trainer.recipes.recipe import Recipe, Selection
 from bearingwatch.trainer.search.trainers.hybrid import Hybrid
+from bearingwatch.trainer.training.sharing import is_shared
 
 # Tansig is so nearly straight within this of 0 that a layer can pass its inputs on.
 _SMALL = np.float32(1 / 64)
@@ -22,6 +23,10 @@ def recipe_like(fielded: Model, recipe: Recipe | None) -> Recipe:
             raise InputError("the model to be like does not say how it was trained; give its recipe")
         recipe = recipe_from(fielded.origin["settings"])
     names, trainer, hidden = fielded.feature_names, recipe.trainer, fielded.network.widths[1:-1]
+    inputs = fielded.scaling.inputs
+    if is_shared(fielded.stages, fielded.inputs, fielded.labels, recipe):
+        names, hidden = fielded.stages[0].names(), [width // fielded.inputs for width in hidden[:-1]]
+        inputs = inputs[: len(inputs) // fielded.inputs]
     if isinstance(trainer, Hybrid) and hidden:
         trainer = msgspec.structs.replace(
             trainer, max_layers=len(hidden), min_width=min(hidden), max_width=min(hidden), choose_inputs=False
@@ -30,7 +35,7 @@ def recipe_like(fielded: Model, recipe: Recipe | None) -> Recipe:
     return msgspec.structs.replace(
         recipe,
         trainer=trainer,
-        selection=Selection(features=tuple(names[index] for index in fielded.scaling.inputs)),
+        selection=Selection(features=tuple(names[index] for index in inputs)),
         unknown=msgspec.structs.replace(recipe.unknown, enabled=regions > 0, boxes=max(regions, 1)),
     )
 

@@ -1,3 +1,0 @@
-"""Moved to `recordings.batches`."""
-
-from bearingwatch.trainer.recordings.batches import *  # noqa: F403

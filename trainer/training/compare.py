@@ -1,3 +1,0 @@
-"""Moved to `comparison`."""
-
-from bearingwatch.trainer.training.comparison import *  # noqa: F403

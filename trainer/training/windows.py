@@ -1,3 +1,0 @@
-"""Moved to `corpus`."""
-
-from bearingwatch.trainer.training.corpus import *  # noqa: F403

@@ -39,11 +39,11 @@ class Feeds(Streams):
         self.most_runs = self.capacity // Stepping.FRAMES_PER_RUN if model.speed else _RUNS_WITHOUT_SPEED
         self._queue: list[_Run | _Loss] = []
 
-    def feed(self, name: str, frames: range, rpm: float | None = None) -> Exchange:
+    def feed(self, name: str, frames: range, rpm: float | None = None, scale: float = 1.0) -> Exchange:
         """One call, with no step after it."""
         rpm = usual_speed(self.model) if rpm is None else rpm
         room = self.capacity - sum(len(p) for run in self._queue if isinstance(run, _Run) for p in run.parts)
-        fitting = self.samples[frames.start : frames.stop][:room]
+        fitting = self.samples[frames.start : frames.stop][:room].astype(np.float32) * np.float32(scale)
         last = self._queue[-1] if self._queue else None
         if isinstance(last, _Run) and (last.rpm == rpm or not self.model.speed):
             last.parts.append(fitting)
@@ -53,8 +53,9 @@ class Feeds(Streams):
             fitting = fitting[:0]
         if lost := len(frames) - len(fitting):
             self._lose(lost)
-        request = call(Call.FEED, frames=frames, rpm=rpm)
-        return expect_call(name, request, Call.FEED, Status.OVERRUN if lost else Status.OK)
+        called = FEEDS[format_of(self.samples)]
+        request = call(called, frames=frames, rpm=rpm, scale=scale)
+        return expect_call(name, request, called, Status.OVERRUN if lost else Status.OK)
 
     def gap(self) -> Exchange:
         self._lose(0)
@@ -130,6 +131,9 @@ def feeding_vectors(model: Model) -> Iterator[Exchange]:
         yield from (feeds.init(), feeds.load(counts))
         yield feeds.steps(f"{counts.dtype} counts at the stated pace", window, Pace.STATED, scale=scale)
         yield feeds.steps(f"{counts.dtype} counts at random", window, chunk=70, seed=3, scale=scale)
+        for _ in range(feeds.capacity // window + 1):
+            yield feeds.feed(f"more {counts.dtype} counts than fit", range(window), scale=scale)
+        yield feeds.steps(f"catching up with {counts.dtype} counts", scale=scale)
 
 
 def _among_pushes(feeds: Feeds) -> Iterator[Exchange]:

@@ -174,7 +174,10 @@ def _counts(streams: Streams) -> Iterator[Exchange]:
         yield streams.load(counts)
         yield streams.push(f"{counts.dtype} counts", scale=scale)
         yield streams.push(f"{counts.dtype} counts in random chunks", chunk=150, seed=3, scale=-scale)
-        yield streams.push(f"a few {counts.dtype} counts with a scale of NaN", range(5), scale=np.nan)
+        yield streams.push(
+            f"{counts.dtype} counts one at a time", range(min(99, len(counts))), chunk=1, scale=scale
+        )
+        yield streams.push(f"a few {counts.dtype} counts with a scale of NaN", range(3), scale=np.nan)
         yield streams.push(f"{counts.dtype} counts after those", scale=scale)
         yield streams.load(plain_noise(streams.model, seed=3))
         yield streams.push(f"a few floats before {counts.dtype} counts", range(7))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from bearingwatch.common.arrays import Floats
 from bearingwatch.runtime.orders import Orders
@@ -17,10 +18,12 @@ class Recording:
     """Where it came from, for messages: the manifest, its row and the file."""
     units: str | None = None
     rpm: float | Floats | None = None
-    """One speed, or (frames,) from a speed channel."""
+    """One speed, or (frames,) from a speed channel or a tachometer."""
     orders: Orders | None = None
     bearing: str | None = None
     cells: Mapping[str, str] = field(default_factory=dict)
     """Every cell of its manifest row, by lower-case column name."""
     original_rate: float | None = None
     """The file's own rate, if it was downsampled."""
+    time: datetime | None = None
+    """When it began, from its manifest's `time` column."""

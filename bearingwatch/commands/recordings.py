@@ -31,7 +31,7 @@ def inspect(
 
 
 def _describe(inspection: "Inspection") -> str:
-    from bearingwatch.trainer.scoring.text import table
+    from bearingwatch.common.tables import table
 
     header = ["channel", "units", "rate (Hz)", "samples", "seconds", "mean", "rms", "min", "max", "clipped"]
     measured = [channel for channel in inspection.channels if channel.number in inspection.tallies]

@@ -94,7 +94,12 @@ def test_geometry_gives_orders_and_must_agree_with_them(manifest):
     header = "path,label,elements,element_diameter,pitch_diameter,bpfo,bpfi,bsf,ftf\n"
     (row,) = read_manifest(manifest(header + "a,inner,10,1,5\n"))
     assert row.orders == Orders(4, 6, 2.4, 0.4)
-    with pytest.raises(InputError, match=r"bsf is 4\.8, but the geometry gives 2\.4"):
+    with pytest.raises(InputError, match=r"bsf is 2\.6, but the geometry gives 2\.4"):
+        read_manifest(manifest(header + "a,inner,10,1,5,4,6,2.6,0.4\n"))
+    assert read_manifest(manifest(header + "a,inner,10,1,5,4,6,2.4,0.6\n"))[0].orders.ftf == 0.6
+    with pytest.raises(InputError, match=r"row 2: bpfo is 6 and bpfi 4.*swapped"):
+        read_manifest(manifest(header + "a,inner,,,,6,4,2.4,0.4\n"))
+    with pytest.raises(InputError, match="factor of two"):
         read_manifest(manifest(header + "a,inner,10,1,5,4,6,4.8,0.4\n"))
 
 

@@ -133,8 +133,6 @@ REFUSED = {
     "'1' is a time column": (lambda x: table(x, "{t:.7f},{x}"), "1"),
     "no channel 'z'; it has 'time', 'x', 'y'": (clean, "z"),
     "could be any of 'x', 'x'": (lambda x: table(x, "{t},{x},{y}", "t,x,x\n"), "x"),
-    "at line 700, where it should advance": (lambda x: edited(clean(x), 700, []), "x"),
-    "at line 3, where it should advance": (lambda x: edited(clean(x), 3, []), "x"),
     "at line 3002, where it should advance": (lambda x: clean(x) + table(x, "{t:.7f},{x},{y}"), "x"),
     "does not rise": (lambda x: "time,x,y\n" + "\n".join(clean(x).split("\n")[:0:-1]), "x"),
     "line 5 has 4 cells": (lambda x: edited(clean(x), 5, ["0.00025,1,234.5,0"]), "x"),
@@ -168,8 +166,7 @@ def test_late_times_may_lose_digits_but_not_samples(tmp_path, signal, read):
     np.savez(tmp_path / "a.npz", t=np.float32(np.arange(len(x)) / 100_000 + 120), x=x)
     assert len(read(tmp_path / "a.npz", 100_000, sample_rate=100_000)) == len(x)
     np.savez(tmp_path / "a.npz", t=np.delete(np.arange(len(x) + 1), 131_072) / 10_000 + 1.7e9, x=x)
-    with pytest.raises(InputError, match="at sample 131073"):
-        read(tmp_path / "a.npz", 10_000)
+    assert np.flatnonzero(np.isnan(read(tmp_path / "a.npz", 10_000))).tolist() == [131_072]
 
 
 def test_a_run_up_is_no_time_column(save, signal, read):

@@ -1,46 +1,40 @@
 """Stored values to the model's rate and unit. Loading whole and streaming both go through here."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from bearingwatch.common.arrays import Doubles, Floats
-from bearingwatch.common.errors import InputError
 from bearingwatch.trainer.recordings.resampling import downsample, rate_ratio
 from bearingwatch.trainer.recordings.selection import Selection
-from bearingwatch.trainer.recordings.source import Channel, Source, reporting_damage
-from bearingwatch.trainer.recordings.timebase import Clock, ClockCheck
+from bearingwatch.trainer.recordings.speed import SpeedChannel, SpeedCurve
+from bearingwatch.trainer.recordings.timebase import Gaps
 from bearingwatch.trainer.recordings.units import conversion
 
 
-def stored_blocks(source: Source, channels: Sequence[Channel], clock: Clock | None) -> Iterator[Doubles]:
-    """The channels as stored, with their time column checked on the way."""
-    check = ClockCheck(clock, source) if clock else None
-    frames = 0
-    for block in _read(source, [*channels, clock.channel] if clock else channels):
-        if check:
-            check.follow(block[:, -1])
-        frames += len(block)
-        yield block[:, : len(channels)]
-    if not frames:
-        raise InputError("it holds no samples")
-
-
-def _read(source: Source, channels: Sequence[Channel]) -> Iterator[Doubles]:
-    with reporting_damage():
-        yield from source.blocks(channels)
-
-
 def conditioned(
-    blocks: Iterable[Doubles], selection: Selection, sample_rate: float, units: str | None
+    blocks: Iterable[Doubles], selection: Selection, gaps: Gaps, sample_rate: float, units: str | None
 ) -> Iterator[Floats]:
-    """Blocks of `selection.columns` at `sample_rate`: the signals in `units`, then any speed in rpm."""
-    factor = conversion(selection.units, units)
-    gains = np.array([*(gain * factor for gain in selection.gains), selection.rpm_gain])
-    gains = gains[: len(selection.columns)]
+    """From blocks of `selection.columns`: the signals at `sample_rate` in `units`, then any varying rpm."""
+    factor, speed = conversion(selection.units, units), selection.rpm
+    gains = [gain * factor for gain in selection.gains]
+    gains += [speed.rpm_per_unit] if isinstance(speed, SpeedChannel) else []
     ratio = rate_ratio(selection.sample_rate, sample_rate)
+    start = 0
     for block in downsample(blocks, ratio, len(selection.signals)):
+        scaled = np.empty((len(block), len(gains) + isinstance(speed, SpeedCurve)), np.float32)
         # What overflows float32 becomes infinite, and its window reads `invalid`.
         with np.errstate(over="ignore", invalid="ignore"):
-            scaled = (block * gains).astype(np.float32, order="C")
+            np.multiply(block, gains, out=scaled[:, : len(gains)], casting="same_kind")
+            if isinstance(speed, SpeedCurve):
+                stored = np.arange(start, start + len(block)) / float(ratio)
+                scaled[:, -1] = speed.at(gaps.elapsed(stored) / selection.sample_rate)
+        start += len(block)
         yield scaled
+
+
+def split_speed(frames: Floats, selection: Selection) -> tuple[Floats, float | Floats | None]:
+    """What `conditioned` gave, as (frames, channels) samples and one speed or (frames,) of them."""
+    speed = selection.rpm
+    rpm = frames[:, -1].copy() if isinstance(speed, SpeedChannel | SpeedCurve) else speed
+    return np.ascontiguousarray(frames[:, : len(selection.signals)]), rpm

@@ -1,21 +1,17 @@
-"""The encodings in which spreadsheets and loggers save text."""
+"""Bytes to text, in the encodings in which spreadsheets and loggers save it."""
 
-import charset_normalizer
+from charset_normalizer import CharsetMatch, from_bytes
 
 from bearingwatch.common.errors import InputError
 
+WESTERN = "cp1252"
 
-def encoding_of(content: bytes) -> str:
-    """The codec that reads `content` and drops its byte-order mark."""
-    best = charset_normalizer.from_bytes(
-        content,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        threshold=1.0,
-        preemptive_behaviour=False,
-    )
-    readable = {name for match in best for name in match.could_be_from_charset}
-    if any(match.bom and match.encoding == "utf_16" for match in best):
-        return "utf-16"
-    if b"\0" in content or not readable & {"utf_8", "cp1252"}:
-        raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252")
-    return "utf-8-sig" if "utf_8" in readable else "cp1252"
+
+def decoded(content: bytes) -> CharsetMatch:
+    """`str()` of the result is the text, and its `encoding` is the codec."""
+    text = from_bytes(
+        content, cp_isolation=["utf_8", "utf_16", WESTERN], threshold=1.0, preemptive_behaviour=False
+    ).best()
+    if text is None:
+        raise InputError("it is not text in the encoding UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
+    return text

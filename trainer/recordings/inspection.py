@@ -1,9 +1,10 @@
 """What a recording file holds: its channels, their rate, length and level, and signs of a bad sensor."""
 
 import math
-import os
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,15 @@ import numpy as np
 
 from bearingwatch.common.arrays import Doubles
 from bearingwatch.common.errors import InputError
-from bearingwatch.trainer.recordings.conditioning import stored_blocks
 from bearingwatch.trainer.recordings.formats import open_source
+from bearingwatch.trainer.recordings.pulses import speed_of_pulses
 from bearingwatch.trainer.recordings.request import Request, blaming
 from bearingwatch.trainer.recordings.selection import find_sample_rate
 from bearingwatch.trainer.recordings.source import Channel
+from bearingwatch.trainer.recordings.speed import pulse_kind, pulse_times
+from bearingwatch.trainer.recordings.stamps import known_times
 from bearingwatch.trainer.recordings.survey import SIGNAL, SPEED, Survey
+from bearingwatch.trainer.recordings.timebase import Gaps, stored_blocks
 
 _SPANS = 1024
 _EXCERPT_FRAMES = 1 << 17
@@ -31,7 +35,7 @@ class ChannelSummary(msgspec.Struct, kw_only=True):
     number: int
     name: str
     role: str
-    """`a signal`, `a speed`, or why it is neither."""
+    """`a signal`, `a speed`, `a pulse train`, `a list of pulse times`, or why it is none of them."""
     units: str | None = None
     sample_rate: float | None = None
     samples: int | None = None
@@ -44,6 +48,10 @@ class ChannelSummary(msgspec.Struct, kw_only=True):
     clipped: float | None = None
     """The share of samples that repeat the highest or lowest value."""
     not_finite: int | None = None
+    gaps: int | None = None
+    """Places where its time column shows that samples are missing."""
+    rpm: float | None = None
+    """For a tachometer's pulses, the median speed at one pulse a turn."""
     problems: list[str] = []
 
 
@@ -92,41 +100,33 @@ class Inspection:
     constants: dict[str, float | str]
     tallies: dict[int, Tally]
     """By channel number, for the signals and speeds that could be read."""
+    time: datetime | None = None
+    """When the recording began, if its contents say."""
 
     def to_json(self) -> dict[str, Any]:
         """As JSON values, in which a number that is not finite is null."""
-        fields = {"file": str(self.file), "channels": self.channels, "constants": self.constants}
+        fields = {
+            "file": str(self.file),
+            "channels": self.channels,
+            "constants": self.constants,
+            "time": self.time,
+        }
         return msgspec.json.decode(msgspec.json.encode(fields), type=dict[str, Any])
 
 
-def inspect(
-    path: str | os.PathLike[str],
-    *,
-    sample_rate: float | None = None,
-    plot: str | os.PathLike[str] | None = None,
-) -> Inspection:
-    """Read a whole file in flat memory. What would stop a channel's diagnosis is among its `problems`.
-
-    `plot` names a picture to draw.
-    """
-    if plot is None:
-        return _inspect(Path(path), sample_rate)
-    from bearingwatch.trainer.recordings.plotting import plot_inspection, require_picture_name
-
-    require_picture_name(Path(plot))
-    inspection = _inspect(Path(path), sample_rate)
-    plot_inspection(inspection, Path(plot))
-    return inspection
+def inspect(*arguments: Any, **options: Any) -> Any:
+    return __import__("bearingwatch.inspecting").inspecting.inspect(*arguments, **options)
 
 
-def _inspect(path: Path, sample_rate: float | None) -> Inspection:
-    with blaming(path), open_source(path) as source, np.errstate(over="ignore", invalid="ignore"):
-        Request(sample_rate=sample_rate)
-        survey = Survey(source)
+def inspect_file(path: Path, request: Request) -> Inspection:
+    """Read a whole file in flat memory. What would stop a channel's diagnosis is among its `problems`."""
+    with blaming(path), open_source(path, request.decimal) as source, np.errstate(all="ignore"):
+        survey = Survey(source, request.time_unit)
+        labels = [survey.label(channel) for channel in source.channels]
         summaries = {
             channel: ChannelSummary(
                 number=number,
-                name=channel.name,
+                name=labels[number - 1] if labels.count(labels[number - 1]) == 1 else channel.name,
                 role=survey.role(channel),
                 units=survey.units(channel),
                 samples=channel.frames or None,
@@ -141,8 +141,25 @@ def _inspect(path: Path, sample_rate: float | None) -> Inspection:
                 together[channel.frames, channel.group, channel.sample_rate].append(channel)
         tallies: dict[int, Tally] = {}
         for channels in together.values():
-            tallies |= _measure(survey, {channel: summaries[channel] for channel in channels}, sample_rate)
-        return Inspection(path, list(summaries.values()), source.constants, tallies)
+            tallies |= _measure(
+                survey, {channel: summaries[channel] for channel in channels}, request.sample_rate
+            )
+        timed = next((c for c, s in summaries.items() if s.role == SIGNAL and s.sample_rate), None)
+        for channel, summary in summaries.items():
+            if timed and summary.role == SPEED and summary.number in tallies:
+                _find_pulses(survey, channel, summary, timed, summaries[timed])
+        (time,) = known_times([survey.start()])
+        return Inspection(path, list(summaries.values()), source.constants, tallies, time)
+
+
+def _find_pulses(
+    survey: Survey, channel: Channel, summary: ChannelSummary, signal: Channel, beside: ChannelSummary
+) -> None:
+    with suppress(InputError):
+        if kind := pulse_kind(survey, channel, beside.seconds):
+            times, resolution = pulse_times(survey, channel, signal, beside.sample_rate or 1, Request(), [])
+            _, rpm = speed_of_pulses(times, 1, resolution)
+            summary.role, summary.rpm = kind, float(np.median(rpm[rpm > 0])) if rpm.any() else None
 
 
 def _measure(
@@ -151,9 +168,16 @@ def _measure(
     """One pass for all the channels. If it fails, one for each, to learn which are at fault."""
     channels = list(summaries)
     tallies = {summary.number: Tally() for summary in summaries.values()}
+    gaps, rate = Gaps(), None
+    doubts: list[str] = []
+    # The rate that the user gives is the signals'.
+    beside = channels[0].frames in (signal.frames for signal in survey.signals())
     try:
-        rate = find_sample_rate(survey, channels, stated)
-        for block in stored_blocks(survey.source, channels, survey.clock(channels[0])):
+        rate = find_sample_rate(survey, channels, stated if beside else None, doubts)
+    except InputError as error:
+        doubts.append(str(error))
+    try:
+        for block in stored_blocks(survey.source, channels, survey.clock(channels[0]), gaps, spoil=False):
             for tally, values in zip(tallies.values(), block.T, strict=True):
                 tally.add(values)
     except InputError as error:
@@ -163,6 +187,12 @@ def _measure(
         alone = (_measure(survey, {channel: summary}, stated) for channel, summary in summaries.items())
         return {number: tally for measured in alone for number, tally in measured.items()}
     for summary in summaries.values():
+        summary.gaps = len(gaps.frames)
+        summary.problems += doubts
+        if gaps.frames:
+            place = survey.source.place(gaps.frames[0])
+            count = f"{summary.gaps} gaps, the first" if summary.gaps > 1 else "a gap"
+            summary.problems.append(f"it has {count} before {place}; only a window with a gap is invalid")
         _summarise(summary, tallies[summary.number], rate)
     return tallies
 

@@ -3,7 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +12,15 @@ from bearingwatch.common.arrays import Doubles
 from bearingwatch.common.errors import InputError
 from bearingwatch.common.progress import SILENT, Progress
 from bearingwatch.runtime.recording import Recording
-from bearingwatch.trainer.recordings.conditioning import conditioned, stored_blocks
+from bearingwatch.trainer.recordings.conditioning import conditioned, split_speed
 from bearingwatch.trainer.recordings.formats import open_source
 from bearingwatch.trainer.recordings.manifest import Row, read_manifest
 from bearingwatch.trainer.recordings.request import Request, blaming
 from bearingwatch.trainer.recordings.resampling import rate_ratio
 from bearingwatch.trainer.recordings.selection import Selection, select
-from bearingwatch.trainer.recordings.source import Channel, Source
+from bearingwatch.trainer.recordings.source import Source
 from bearingwatch.trainer.recordings.survey import Survey
+from bearingwatch.trainer.recordings.timebase import Gaps, stored_blocks
 from bearingwatch.trainer.recordings.units import canonical_units, conversion
 
 
@@ -27,7 +28,8 @@ from bearingwatch.trainer.recordings.units import canonical_units, conversion
 class _Stored:
     row: Row
     selection: Selection
-    blocks: list[Doubles]
+    blocks: list[Doubles] = field(default_factory=list)
+    gaps: Gaps = field(default_factory=Gaps)
 
 
 def load_recordings(
@@ -39,6 +41,8 @@ def load_recordings(
 ) -> list[Recording]:
     """Every row of the manifest, in its order. Each file is read once.
 
+    A recording's `samples` are float32, (frames, channels); the frame after a gap in a time column is NaN.
+    Its `rpm` is one speed, or (frames,) from a speed channel or a tachometer.
     `sample_rate` is by default the manifest's lowest, and `units` the first that it states.
     """
     Request(sample_rate=sample_rate)
@@ -49,6 +53,11 @@ def load_recordings(
     recordings = [_recording(item, rate, units) for item in stored]
     for note in _notes([item.selection for item in stored], rate, units):
         progress.note(note)
+    if gapped := [item.row.source for item in stored if item.gaps.frames]:
+        progress.note(
+            f"Samples are missing in {len(gapped)} recordings, which spoils the windows with the gaps; "
+            f"the first is {gapped[0]}."
+        )
     unscaled = [item.row.source for item in stored if item.row.request.scale is None]
     if 0 < len(unscaled) < len(stored):
         progress.note(
@@ -58,11 +67,11 @@ def load_recordings(
 
 
 def _read_files(rows: Sequence[Row], progress: Progress) -> list[_Stored]:
-    by_file: dict[Path, list[Row]] = defaultdict(list)
+    by_file: dict[tuple[Path, str | None], list[Row]] = defaultdict(list)
     for row in rows:
         with blaming(row.source):
             row.path.stat()
-        by_file[row.path].append(row)
+        by_file[row.path, row.request.decimal].append(row)
     stored = {}
     for done, sharing in enumerate(by_file.values(), 1):
         stored.update({item.row.source: item for item in _read_file(sharing)})
@@ -73,10 +82,10 @@ def _read_files(rows: Sequence[Row], progress: Progress) -> list[_Stored]:
 def _read_file(rows: Sequence[Row]) -> list[_Stored]:
     items: list[_Stored] = []
     place = _Place(rows[0])
-    with blaming(place), open_source(rows[0].path) as source:
+    with blaming(place), open_source(rows[0].path, rows[0].request.decimal) as source:
         survey = Survey(source)
         for place.row in rows:
-            items.append(_Stored(place.row, select(survey, place.row.request), []))
+            items.append(_Stored(place.row, select(survey, place.row.request)))
         together = defaultdict(list)
         for item in items:
             clock = item.selection.clock
@@ -100,8 +109,10 @@ class _Place:
 def _fill(source: Source, items: Sequence[_Stored]) -> None:
     """One pass over the file serves every row that shares its frames."""
     channels = list({channel: None for item in items for channel in item.selection.columns})
-    for block in stored_blocks(source, channels, items[0].selection.clock):
+    gaps = Gaps()
+    for block in stored_blocks(source, channels, items[0].selection.clock, gaps):
         for item in items:
+            item.gaps = gaps
             item.blocks.append(block[:, [channels.index(channel) for channel in item.selection.columns]])
 
 
@@ -115,19 +126,21 @@ def _require_equal_channel_counts(stored: Sequence[_Stored]) -> None:
 def _recording(item: _Stored, rate: float, units: str | None) -> Recording:
     row, selection = item.row, item.selection
     with blaming(row.source):
-        frames = np.concatenate(list(conditioned(item.blocks, selection, rate, units)))
+        frames = np.concatenate(list(conditioned(item.blocks, selection, item.gaps, rate, units)))
     item.blocks.clear()
+    samples, rpm = split_speed(frames, selection)
     return Recording(
-        samples=np.ascontiguousarray(frames[:, : len(selection.signals)]),
+        samples=samples,
         sample_rate=rate,
         label=row.label,
         source=row.source,
         units=units,
-        rpm=frames[:, -1].copy() if isinstance(selection.rpm, Channel) else selection.rpm,
+        rpm=rpm,
         orders=row.orders,
         bearing=row.bearing,
         cells=row.cells,
         original_rate=None if rate_ratio(selection.sample_rate, rate) == 1 else selection.sample_rate,
+        time=row.time,
     )
 
 
@@ -135,6 +148,7 @@ def _notes(selections: Sequence[Selection], rate: float, units: str | None) -> I
     def counted(count: int) -> str:
         return f"{count} of {len(selections)} recordings"
 
+    yield from {note: None for selection in selections for note in selection.notes}
     for own, count in Counter(selection.sample_rate for selection in selections).items():
         if rate_ratio(own, rate) != 1:
             yield f"Downsampled {counted(count)} from {own:g} Hz to {rate:g} Hz."

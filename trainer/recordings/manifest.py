@@ -1,4 +1,4 @@
-"""The manifest: a CSV with one row for each labelled recording."""
+"""The manifest: a table with one row for each labelled recording."""
 
 import csv
 import io
@@ -8,20 +8,22 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path, PureWindowsPath
 
 from bearingwatch.common.atomic import write_atomically
 from bearingwatch.common.errors import InputError
-from bearingwatch.common.limits import MAX_MANIFEST_BYTES
+from bearingwatch.runtime.kinematics import require_consistent
 from bearingwatch.runtime.orders import Orders
 from bearingwatch.trainer.recordings.request import Request, blaming, split_names
-from bearingwatch.trainer.recordings.sheet import Sheet, read_sheet
+from bearingwatch.trainer.recordings.sheet import Sheet, read_table
+from bearingwatch.trainer.recordings.stamps import find_stamp, known_times
 from bearingwatch.trainer.recordings.units import canonical_units
 
 STANDARD_LABELS = ("healthy", "inner", "outer", "ball")
 ORDER_COLUMNS = ("bpfo", "bpfi", "bsf", "ftf")
 GEOMETRY_COLUMNS = ("elements", "element_diameter", "pitch_diameter")
-_CASE_MATTERS = ("path", "channel", "units", "rpm")
+_CASE_MATTERS = ("path", "channel", "units", "rpm", "tacho")
 _ORDERS_AGREE = 0.01
 _FORMULA = re.compile(r"'*[=+\-@](?![\d.,]+(e[+-]?\d+)?$)")
 
@@ -37,20 +39,23 @@ class Row:
     """Every cell, by lower-case column name."""
     source: str
     """The manifest, the row as a spreadsheet numbers it, and the file."""
+    time: datetime | None = None
+    """From the `time` column, where that holds a date that can be read only one way."""
 
 
-def read_manifest(path: str | os.PathLike[str]) -> list[Row]:
-    """Read and check a manifest, without opening the recordings that it names."""
+def read_manifest(path: str | os.PathLike[str], *, labelled: bool = True) -> list[Row]:
+    """Read and check a manifest, without opening its recordings. Unless `labelled`, it needs no labels."""
+    needed = ("path", "label") if labelled else ("path",)
     manifest = Path(path)
-    with blaming(manifest):
-        if manifest.stat().st_size > MAX_MANIFEST_BYTES:
-            raise InputError(f"a manifest may hold at most {MAX_MANIFEST_BYTES >> 20} MiB")
-        sheet = read_sheet(manifest.read_bytes())
+    sheet = read_table(manifest, needed)
     spellings = _Spellings(sheet.rows.values())
     rows = []
-    for number, cells in sheet.rows.items():
+    times = known_times([find_stamp(text) if (text := c.get("time")) else None for c in sheet.rows.values()])
+    for (number, cells), time in zip(sheet.rows.items(), times, strict=True):
         with blaming(f"{manifest}, row {number}"):
-            rows.append(_row(manifest, number, spellings.unify(cells), sheet))
+            if empty := [column for column in needed if not cells[column]]:
+                raise InputError(f"the {empty[0]} is empty")
+            rows.append(_row(manifest, number, spellings.unify(cells), sheet, time))
     return rows
 
 
@@ -108,11 +113,8 @@ class _Spellings:
         return cells
 
 
-def _row(manifest: Path, number: int, cells: dict[str, str], sheet: Sheet) -> Row:
-    for column in ("path", "label"):
-        if not cells[column]:
-            raise InputError(f"the {column} is empty")
-    if "" in split_names(cells["label"]):
+def _row(manifest: Path, number: int, cells: dict[str, str], sheet: Sheet, time: datetime | None) -> Row:
+    if "" in split_names(cells.get("label")):
         raise InputError(f"the label {cells['label']!r} has an empty part")
     speed = cells.get("rpm", "")
     request = Request(
@@ -121,15 +123,21 @@ def _row(manifest: Path, number: int, cells: dict[str, str], sheet: Sheet) -> Ro
         units=canonical_units(cells.get("units")),
         scale=sheet.number(cells, "scale"),
         rpm=sheet.number(cells, "rpm") if re.fullmatch(r"[\d\s.,eE+-]*", speed) else speed,
+        tacho=cells.get("tacho") or None,
+        pulses_per_turn=sheet.number(cells, "pulses_per_turn"),
+        speed_rate=sheet.number(cells, "speed_rate"),
+        time_unit=cells.get("time_unit") or None,
+        decimal=cells.get("decimal", "").lower() or None,
     )
     return Row(
         path=_locate(manifest.parent, cells["path"]),
-        label=cells["label"],
+        label=cells.get("label", ""),
         request=request,
         orders=_orders(cells, sheet),
         bearing=cells.get("bearing") or None,
         cells=cells,
         source=f"{manifest}, row {number} ({cells['path']})",
+        time=time,
     )
 
 
@@ -151,10 +159,14 @@ def _numbers(cells: Mapping[str, str], columns: tuple[str, ...], sheet: Sheet) -
 def _orders(cells: Mapping[str, str], sheet: Sheet) -> Orders | None:
     stated, geometry = _numbers(cells, ORDER_COLUMNS, sheet), _numbers(cells, GEOMETRY_COLUMNS, sheet)
     if not geometry:
-        return Orders(*stated) if stated else None
+        return require_consistent(Orders(*stated)) if stated else None
     geometry.append(sheet.number(cells, "contact_angle") or 0.0)
     derived = Orders.from_geometry(*geometry)
     for column, order in zip(ORDER_COLUMNS, stated, strict=False):
-        if not abs(order / getattr(derived, column) - 1) <= _ORDERS_AGREE:
-            raise InputError(f"{column} is {order:g}, but the geometry gives {getattr(derived, column):.4f}")
+        expected = getattr(derived, column)
+        # Where the outer ring turns, the cage's order is the rest of a turn.
+        allowed = (expected, 1 - expected) if column == "ftf" else (expected,)
+        if not any(abs(order / each - 1) <= _ORDERS_AGREE for each in allowed):
+            require_consistent(Orders(*stated))
+            raise InputError(f"{column} is {order:g}, but the geometry gives {expected:.4f}")
     return Orders(*stated) if stated else derived

@@ -16,7 +16,7 @@ SAME_RATE = 1e-4
 PASSBAND = 0.9
 """The share of the new Nyquist frequency that passes unchanged."""
 _ATTENUATION_DB = 82.0
-_REACH = 52
+REACH = 52
 """Half the filter's length in output frames: Kaiser's estimate for that attenuation and transition."""
 _LARGEST_TERM = 20_000
 _CELL = 2048
@@ -41,7 +41,7 @@ def rate_ratio(source_rate: float, target_rate: float) -> Fraction:
 
 @lru_cache(maxsize=8)
 def _low_pass(up: int, down: int) -> Doubles:
-    offsets = np.arange(-_REACH * down, _REACH * down + 1)
+    offsets = np.arange(-REACH * down, REACH * down + 1)
     window = np.kaiser(len(offsets), 0.1102 * (_ATTENUATION_DB - 8.7))
     taps = np.sinc(offsets * (1 + PASSBAND) / (2 * down)) * window
     # Unit gain in every polyphase branch: a sensor's offset stays a constant instead of growing a ripple.
@@ -73,7 +73,7 @@ def downsample(blocks: Iterable[Doubles], ratio: Fraction, filtered: int) -> Ite
         return
     up, down = ratio.numerator, ratio.denominator
     # Whole periods of `down` input frames, so that every stretch starts on the same polyphase branch.
-    margin = math.ceil(_REACH / up) * down
+    margin = math.ceil(REACH / up) * down
     cell = math.ceil(_CELL / up) * down
     held: Doubles | None = None
     for block in _with_mirrored_ends(blocks, margin):
@@ -94,7 +94,7 @@ def _filter(stretch: Doubles, ratio: Fraction, margin: int, cell: int, filtered:
     frames = len(stretch) - 2 * margin
     nearest = np.arange(math.ceil(frames * ratio)) * down // up
     output = stretch[margin + nearest]
-    first = margin // down * up + _REACH
+    first = margin // down * up + REACH
     for column in range(filtered):
         stored = np.ascontiguousarray(stretch[:, column])
         signal = upfirdn(_low_pass(up, down), stored, up, down)[first : first + len(nearest)]

@@ -1,21 +1,20 @@
 """Which channels of a file to read, at what rate and in what unit: the user's word against the file's."""
 
 import math
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bearingwatch.common.errors import InputError
-from bearingwatch.trainer.recordings.names import split_units, without_column_number
+from bearingwatch.trainer.recordings.lookup import find_signals
 from bearingwatch.trainer.recordings.request import Request
 from bearingwatch.trainer.recordings.source import Channel
+from bearingwatch.trainer.recordings.speed import SpeedChannel, SpeedCurve, find_speed, read_speed
 from bearingwatch.trainer.recordings.survey import RateClaim, Survey
 from bearingwatch.trainer.recordings.timebase import Clock
-from bearingwatch.trainer.recordings.units import canonical_units, conversion, quantity_of, rpm_per
+from bearingwatch.trainer.recordings.units import canonical_units, conversion, quantity_of
 
 _RATES_AGREE = 1e-3
 _TOO_DOUBTFUL = 5e-3
-_LISTED = 24
 
 
 @dataclass(frozen=True)
@@ -25,116 +24,59 @@ class Selection:
     """From each signal's stored values to `units`."""
     units: str | None
     sample_rate: float
-    rpm: float | Channel | None
-    rpm_gain: float
+    rpm: float | SpeedChannel | SpeedCurve | None
     clock: Clock | None
+    notes: tuple[str, ...]
+    """What had to be assumed."""
 
     @property
     def columns(self) -> tuple[Channel, ...]:
-        """The signals, then the speed channel if there is one."""
-        return (*self.signals, self.rpm) if isinstance(self.rpm, Channel) else self.signals
+        """The signals, then the speed channel if one is sampled with them."""
+        return (*self.signals, self.rpm.channel) if isinstance(self.rpm, SpeedChannel) else self.signals
 
 
 def select(survey: Survey, request: Request) -> Selection:
-    rpm = find_speed(survey, request.rpm)
-    if isinstance(rpm, Channel):
-        survey.speeds.add(rpm)
+    survey.time_unit = request.time_unit
+    speed = find_speed(survey, request)
     signals = find_signals(survey, request.channels)
-    columns = (*signals, rpm) if isinstance(rpm, Channel) else signals
-    if len(set(columns)) < len(columns):
+    named = (*signals, speed.channel) if isinstance(speed, SpeedChannel) else signals
+    if len(set(named)) < len(named):
         raise InputError("the same channel is named twice")
-    if len({channel.frames for channel in columns}) > 1:
-        lengths = ", ".join(f"{channel.name!r} has {channel.frames}" for channel in columns)
+    if len({channel.frames for channel in signals}) > 1:
+        lengths = ", ".join(f"{channel.name!r} has {channel.frames}" for channel in signals)
         raise InputError(f"the channels must have the same number of samples, but {lengths}")
-    if (rate := find_sample_rate(survey, columns, request.sample_rate)) is None:
-        raise InputError(
-            "the file states no sample rate; give it in the manifest's sample_rate column "
-            "or, without a manifest, with --sample-rate"
-        )
+    notes: list[str] = []
+    rate = find_sample_rate(survey, signals, request.sample_rate, notes)
+    if (rate := rate or (None if notes else request.default_rate)) is None:
+        cause = notes[0] if notes else "the file states no sample rate"
+        raise InputError(f"{cause}; give it in the manifest's sample_rate column, or with --sample-rate")
+    notes = [f"Note that {note}; {rate:g} Hz is used unless a sample rate is given." for note in notes]
     units = [find_units(survey.units(signal), request) for signal in signals]
     common = next(filter(None, units), None)
+    rpm = (
+        read_speed(survey, speed, signals[0], rate, request, notes)
+        if isinstance(speed, SpeedChannel)
+        else speed
+    )
     return Selection(
         signals=signals,
-        gains=tuple((request.scale or 1.0) * conversion(unit, common) for unit in units),
+        gains=tuple(
+            _scale(signal, request) * conversion(unit, common)
+            for signal, unit in zip(signals, units, strict=True)
+        ),
         units=common,
         sample_rate=rate,
         rpm=rpm,
-        rpm_gain=rpm_per(survey.units(rpm)) if isinstance(rpm, Channel) else 1.0,
         clock=survey.clock(signals[0]),
+        notes=tuple(notes),
     )
 
 
-def find_signals(survey: Survey, names: Sequence[str]) -> tuple[Channel, ...]:
-    """The channels with these names or numbers; with none named, the file's only signal."""
-    return tuple(_signal(survey, name) for name in names) or (_only_signal(survey),)
-
-
-def _choices(channels: Sequence[Channel]) -> str:
-    more = f" and {len(channels) - _LISTED} more" if len(channels) > _LISTED else ""
-    return ", ".join(repr(channel.name) for channel in channels[:_LISTED]) + more
-
-
-def _only_signal(survey: Survey) -> Channel:
-    signals = survey.signals()
-    if len(signals) > 1:
-        raise InputError(f"it holds {len(signals)} signals; choose the channel from {_choices(signals)}")
-    if not signals:
-        reasons = [f"{channel.name!r} is {survey.role(channel)}" for channel in survey.source.channels]
-        raise InputError(f"it holds no waveform: {'; '.join(reasons[:_LISTED]) or 'no series of numbers'}")
-    return signals[0]
-
-
-def _signal(survey: Survey, name: str) -> Channel:
-    channel = _find(survey, name)
-    if refusal := survey.refusal(channel):
-        others = f"; choose the channel from {_choices(signals)}" if (signals := survey.signals()) else ""
-        raise InputError(f"channel {channel.name!r} is {refusal}, not a vibration waveform{others}")
-    return channel
-
-
-def _loose(name: str) -> str:
-    return " ".join(name.casefold().replace(".", "/").split()).strip("/")
-
-
-def _names_of(channel: Channel, constants: Mapping[str, float | str]) -> set[str]:
-    """With and without its group, unit and column number, and by its struct's `Name`."""
-    names = {channel.name, channel.name.removeprefix(channel.group)}
-    names |= {split_units(name)[0] for name in names} | set(map(without_column_number, names))
-    names |= {
-        str(constants[key]) for key in (f"{channel.group}Name", f"{channel.group}name") if key in constants
-    }
-    return {_loose(name) for name in names}
-
-
-def _find(survey: Survey, name: str) -> Channel:
-    channels = survey.source.channels
-    found = [channel for channel in channels if channel.name == name]
-    found = found or [
-        channel for channel in channels if _loose(name) in _names_of(channel, survey.source.constants)
-    ]
-    if len(found) > 1:
-        raise InputError(f"channel {name!r} could be any of {_choices(found)}; give one name or its number")
-    if found:
-        return found[0]
-    if re.fullmatch(r"\d{1,9}(\.0)?", name) and 1 <= int(float(name)) <= len(channels):
-        return channels[int(float(name)) - 1]
-    raise InputError(f"there is no channel {name!r}; it has {_choices(channels) or 'none'}")
-
-
-def find_speed(survey: Survey, rpm: float | str | None) -> float | Channel | None:
-    if not isinstance(rpm, str):
-        return rpm
-    for name, value in survey.source.constants.items():
-        if _loose(name) == _loose(rpm) and isinstance(value, float):
-            Request(rpm=value)
-            return value
-    try:
-        channel = _find(survey, rpm)
-    except InputError as error:
-        raise InputError(f"rpm is neither a number nor a speed channel: {error}") from error
-    if survey.is_named_time(channel) or channel.refusal:
-        raise InputError(f"channel {channel.name!r} is {survey.role(channel)}, not a speed")
-    return channel
+def _scale(signal: Channel, request: Request) -> float:
+    """A scale that repeats the file's own has been applied already."""
+    if request.scale is None or math.isclose(request.scale, signal.packing or 0, rel_tol=1e-6):
+        return 1.0
+    return request.scale
 
 
 def find_units(in_file: str | None, request: Request) -> str | None:
@@ -155,11 +97,21 @@ def find_units(in_file: str | None, request: Request) -> str | None:
     )
 
 
-def find_sample_rate(survey: Survey, channels: Sequence[Channel], stated: float | None) -> float | None:
-    """The stated rate, or else the file's surest. Everything that the file says must agree with it."""
+def find_sample_rate(
+    survey: Survey, channels: Sequence[Channel], stated: float | None, notes: list[str]
+) -> float | None:
+    """The stated rate, or else the file's surest. Everything that the file says must agree with it.
+
+    Where the file keeps too few digits to fix the rate, `notes` gains a clause that says so.
+    """
     claims = [RateClaim(stated, "the rate given")] if stated else []
     claims += [claim for channel in channels for claim in survey.rate_claims(channel, stated)]
     best = min(claims, key=lambda claim: claim.doubt, default=None)
+    if best and best.doubt > _RATES_AGREE:
+        notes.append(
+            f"{best.origin} has a rounded interval, which fixes the sample rate only to within "
+            f"{best.doubt:.1%} of {best.rate:g} Hz"
+        )
     if best is None or best.doubt > _TOO_DOUBTFUL:
         return None
     for claim in claims:

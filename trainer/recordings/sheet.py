@@ -1,17 +1,22 @@
-"""A manifest's cells, from the text that a spreadsheet saved."""
+"""A manifest's cells, from a workbook or from the text that a spreadsheet saved."""
 
-import csv
 import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
 
 from bearingwatch.common.errors import InputError
-from bearingwatch.trainer.recordings.decoding import encoding_of
+from bearingwatch.common.limits import MAX_MANIFEST_BYTES
+from bearingwatch.trainer.recordings.decoding import WESTERN, decoded
+from bearingwatch.trainer.recordings.delimited import DELIMITERS, GROUPED, Dialect
+from bearingwatch.trainer.recordings.request import blaming
+from bearingwatch.trainer.recordings.source import reporting_damage
 
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
-_GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
-_IN_THOUSANDS = ("sample_rate", "rpm")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+
+_IN_THOUSANDS = ("sample_rate", "rpm", "speed_rate")
 # Kept as free columns, these would leave their values unused without a word.
 _MISTAKEN = {
     "unit": "units",
@@ -19,7 +24,13 @@ _MISTAKEN = {
     "bearings": "bearing",
     "samplerate": "sample_rate",
     "sampling_rate": "sample_rate",
+    "pulses_per_rev": "pulses_per_turn",
+    "pulses_per_revolution": "pulses_per_turn",
 }
+# No Western word is made of accents alone, or has a sign between its letters.
+_NOT_WESTERN = re.compile(r"\w*(?:[^\0-\x7f]{3,}|\b[À-ÿ]{2}\b|(?<=[a-z])[¿¹³¾](?=[a-z]))\w*")
+
+Records = Iterator[tuple[int, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -32,28 +43,54 @@ class Sheet:
         text = cells.get(column, "")
         if not text:
             return None
-        if not _NUMBER.fullmatch(text):
+        number = Dialect(self.delimiter, "," if "," in text else ".").number(text)
+        if number is None or text[-1].isalpha():
             raise InputError(f"{column} is {text!r}, which is not a plain number")
         may_be_grouped = "," in text or self.delimiter != ","
-        if column in _IN_THOUSANDS and may_be_grouped and _GROUPED.fullmatch(text):
+        if column in _IN_THOUSANDS and may_be_grouped and GROUPED.fullmatch(text):
             raise InputError(
                 f"{column} is {text!r}, which could have a thousands separator or a decimal mark; "
                 "write it without a thousands separator, or with another number of decimals"
             )
-        return float(text.replace(",", "."))
+        return number
 
 
-def read_sheet(content: bytes) -> Sheet:
-    """The table under the first row that has `path` and `label`. Titles and empty rows are passed over."""
-    text = content.decode(encoding_of(content))
-    for delimiter in ",;\t":
-        records = _records(text, delimiter)
-        for _, cells in records:
-            header = [column_name(cell) for cell in cells]
-            if {"path", "label"} <= set(header):
-                return Sheet(_rows(header, records), delimiter)
-    first = text.strip().partition("\n")[0].strip()[:80]
-    raise InputError(f"no row names the columns `path` and `label`; the file begins with {first!r}")
+def read_table(path: Path, needed: tuple[str, ...]) -> Sheet:
+    """The table under the first row that has the `needed` columns. Titles and empty rows are passed over."""
+    with blaming(path):
+        if path.stat().st_size > MAX_MANIFEST_BYTES:
+            raise InputError(f"a manifest may hold at most {MAX_MANIFEST_BYTES >> 20} MiB")
+        read = _read_workbook if path.suffix.lower() in WORKBOOKS else _read_text
+        return read(path.read_bytes(), needed)
+
+
+def _read_text(content: bytes, needed: tuple[str, ...]) -> Sheet:
+    match = decoded(content)
+    text = str(match)
+    sheet = _first_table(((mark, Dialect(mark, ".").records(text)) for mark in DELIMITERS), needed)
+    if sheet is None:
+        first = text.strip().partition("\n")[0].strip()[:80]
+        raise InputError(f"no row names the columns {_quoted(needed)}; the file begins with {first!r}")
+    if match.encoding == WESTERN:
+        _require_western(sheet)
+    return sheet
+
+
+def _read_workbook(content: bytes, needed: tuple[str, ...]) -> Sheet:
+    """From the first worksheet that has such a row."""
+    from python_calamine import CalamineWorkbook
+
+    def records(name: str) -> Records:
+        for number, row in enumerate(book.get_sheet_by_name(name).to_python(skip_empty_area=False), 1):
+            if any(cells := list(map(_text_of, row))):
+                yield number, cells
+
+    with reporting_damage():
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheet = _first_table(((",", records(name)) for name in book.sheet_names), needed)
+    if sheet is None:
+        raise InputError(f"no row of any worksheet names the columns {_quoted(needed)}")
+    return sheet
 
 
 def column_name(heading: str) -> str:
@@ -61,17 +98,37 @@ def column_name(heading: str) -> str:
     return "_".join(heading.lower().split())
 
 
-def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    try:
-        for number, cells in enumerate(reader, 1):
-            if any(cell.strip() for cell in cells):
-                yield number, [cell.strip() for cell in cells]
-    except csv.Error as error:
-        raise InputError(f"line {reader.line_num} is not valid CSV: {error}") from error
+def _text_of(value: object) -> str:
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return value.isoformat() if isinstance(value, date) else str(value).strip()
 
 
-def _rows(header: list[str], records: Iterator[tuple[int, list[str]]]) -> dict[int, dict[str, str]]:
+def _quoted(columns: Iterable[str]) -> str:
+    return " and ".join(f"`{column}`" for column in columns)
+
+
+def _first_table(candidates: Iterable[tuple[str, Records]], needed: tuple[str, ...]) -> Sheet | None:
+    for delimiter, records in candidates:
+        for _, cells in records:
+            header = [column_name(cell) for cell in cells]
+            if set(needed) <= set(header):
+                return Sheet(_rows(header, records), delimiter)
+    return None
+
+
+def _require_western(sheet: Sheet) -> None:
+    """Any bytes are Windows-1252 of a sort, and a garbled label would go into the model and its C."""
+    for number, cells in sheet.rows.items():
+        for column in ("path", "label", "channel", "bearing"):
+            if garbled := _NOT_WESTERN.search(cells.get(column, "")):
+                raise InputError(
+                    f"row {number}: the {column} reads {garbled[0]!r}, so the file's encoding seems to be "
+                    'none of UTF-8, UTF-16 and Windows-1252; save it as "CSV UTF-8" or as .xlsx'
+                )
+
+
+def _rows(header: list[str], records: Records) -> dict[int, dict[str, str]]:
     _check_header(header)
     rows = {}
     for number, cells in records:

@@ -29,6 +29,12 @@ class Channel:
     """Why it is not a waveform, such as "a spectrum"."""
     group: str = ""
     """The struct or group that holds it, with a closing `/`. A time column covers its group."""
+    is_index: bool = False
+    """The format says that it labels the rows, as a pandas index does."""
+    packing: float | None = None
+    """The file's own scale factor, which `read` has applied."""
+    start: str | None = None
+    """The date and time of its first value, as the file writes it."""
 
     def head(self) -> Doubles:
         with reporting_damage():
@@ -42,6 +48,8 @@ class Source:
     channels: list[Channel] = field(default_factory=list)
     constants: dict[str, float | str] = field(default_factory=dict)
     """Single numbers and texts, such as a sample rate or a speed, by their full names."""
+    caveat: str = ""
+    """Why a channel may not have the name that the user expects."""
 
     def blocks(self, channels: Sequence[Channel]) -> Iterator[Doubles]:
         """Consecutive (frames, channels) blocks of channels that are equally long."""
@@ -49,6 +57,10 @@ class Source:
         for start in range(0, frames, BLOCK_FRAMES):
             stop = min(start + BLOCK_FRAMES, frames)
             yield stacked([channel.read(start, stop) for channel in channels])
+
+    def read_whole(self, channel: Channel) -> Doubles:
+        with reporting_damage():
+            return np.concatenate([np.empty(0), *(block[:, 0] for block in self.blocks([channel]))])
 
     def place(self, frame: int) -> str:
         """How to tell the user where a frame is."""

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from functools import lru_cache
 
 from bearingwatch.common.errors import InputError
 
@@ -12,14 +13,20 @@ STANDARD_GRAVITY = 9.80665
 _UNITS = {
     "g": ("acceleration", STANDARD_GRAVITY),
     "mg": ("acceleration", STANDARD_GRAVITY / 1e3),
+    "ug": ("acceleration", STANDARD_GRAVITY / 1e6),
     "m/s2": ("acceleration", 1.0),
     "cm/s2": ("acceleration", 1e-2),
     "mm/s2": ("acceleration", 1e-3),
+    "um/s2": ("acceleration", 1e-6),
     "in/s2": ("acceleration", 0.0254),
     "ft/s2": ("acceleration", 0.3048),
     "m/s": ("velocity", 1.0),
     "mm/s": ("velocity", 1e-3),
+    "um/s": ("velocity", 1e-6),
     "in/s": ("velocity", 0.0254),
+    "mm": ("displacement", 1e-3),
+    "um": ("displacement", 1e-6),
+    "mil": ("displacement", 25.4e-6),
     "V": ("voltage", 1.0),
     "mV": ("voltage", 1e-3),
 }
@@ -27,7 +34,17 @@ _SPELLINGS = {name.lower(): name for name in _UNITS} | {
     "gs": "g",
     "g's": "g",
     "gn": "g",
+    "g-force": "g",
+    "grms": "g",
+    "milli-g": "mg",
+    "gal": "cm/s2",
+    "ms2": "m/s2",
     "ms-2": "m/s2",
+    "mss": "m/s2",
+    "m/ss": "m/s2",
+    "mms2": "mm/s2",
+    "mms-2": "mm/s2",
+    "mils": "mil",
     "m/s/s": "m/s2",
     "mps2": "m/s2",
     "ips": "in/s",
@@ -36,14 +53,30 @@ _SPELLINGS = {name.lower(): name for name in _UNITS} | {
     "millivolts": "mV",
 }
 _UNSTATED = {"", "-", "none", "unknown", "eu"}
-_RPM = {"rpm": 1.0, "1/min": 1.0, "r/min": 1.0, "hz": 60.0, "rps": 60.0, "rad/s": 30 / math.pi}
-_HERTZ = {"hz": 1.0, "khz": 1e3, "s/s": 1.0, "ks/s": 1e3}
+_RPM = {
+    "rpm": 1.0,
+    "1/min": 1.0,
+    "r/min": 1.0,
+    "rev/min": 1.0,
+    "u/min": 1.0,
+    "min-1": 1.0,
+    "krpm": 1e3,
+    "deg/s": 1 / 6,
+    "hz": 60.0,
+    "rps": 60.0,
+    "rev/s": 60.0,
+    "1/s": 60.0,
+    "rad/s": 30 / math.pi,
+}
+_HERTZ = {"hz": 1.0, "khz": 1e3, "s/s": 1.0, "ks/s": 1e3, "sps": 1.0, "ksps": 1e3, "samples/s": 1.0}
 _SECONDS = {
     "s": 1.0,
     "seconds": 1.0,
     "ms": 1e-3,
     "us": 1e-6,
-    "μs": 1e-6,
+    "milliseconds": 1e-3,
+    "microseconds": 1e-6,
+    "nanoseconds": 1e-9,
     "ns": 1e-9,
     "millis": 1e-3,
     "micros": 1e-6,
@@ -51,9 +84,13 @@ _SECONDS = {
 }
 
 
+@lru_cache(maxsize=4096)
 def _key(text: str) -> str:
-    plain = unicodedata.normalize("NFKC", text).lower().replace("\N{MINUS SIGN}", "-")
-    return re.sub(r"[\s^*·]", "", re.sub(r"sec\b|sec(?=2)", "s", plain))
+    plain = unicodedata.normalize("NFKC", text).lower().replace("\N{MINUS SIGN}", "-").replace("μ", "u")
+    # An analyser's `pk` or `rms` says how it scales spectra, and changes nothing in a waveform.
+    plain = re.sub(r"(?<=\S)[\s,_-]*\(?(pk|peak|(?<=[\s,_(-])rms)\)?$", "", plain.strip())
+    plain = re.sub(r"(?<=[a-z])(_per_| per |_)(?=s)", "/", plain)
+    return re.sub(r"[\s^*·⋅.]", "", re.sub(r"sec\b|sec(?=2)", "s", plain))
 
 
 def canonical_units(text: str | None) -> str | None:
@@ -64,7 +101,7 @@ def canonical_units(text: str | None) -> str | None:
 
 
 def quantity_of(units: str | None) -> str | None:
-    """`acceleration`, `velocity` or `voltage`; None for a unit that is not known."""
+    """Such as `acceleration` or `voltage`; None for a unit that is not known."""
     return _UNITS[units][0] if units in _UNITS else None
 
 
@@ -85,10 +122,16 @@ def conversion(source: str | None, target: str | None) -> float:
     return _UNITS[source][1] / _UNITS[target][1]
 
 
+def is_speed_unit(text: str) -> bool:
+    return _key(text) in _RPM
+
+
 def rpm_per(units: str | None) -> float:
     """The factor from a speed channel's unit to revolutions a minute."""
     if units is not None and _key(units) not in _RPM:
-        raise InputError(f"the speed channel is in {units}; it must be in rpm, Hz or rad/s")
+        raise InputError(
+            f"the speed is in {units}; it must be in rpm, Hz or rad/s, or be pulses given as tacho"
+        )
     return 1.0 if units is None else _RPM[_key(units)]
 
 

@@ -16,23 +16,26 @@ MAX_WHOLE_BYTES = 2 << 30
 READERS = {
     suffix: reader
     for reader, suffixes in {
-        "hdf5": ".h5 .hdf5 .hdf",
+        "hdf5": ".h5 .hdf5 .hdf .nc",
         "lvm": ".lvm",
         "matlab": ".mat",
         "numpy_files": ".npy .npz",
         "parquet": ".parquet .pq",
         "tdms": ".tdms",
         "text": ".csv .tsv .txt .dat .asc",
-        "uff": ".uff .unv .uff58",
-        "wav": ".wav .flac",
+        "uff": ".uff .unv .uff58 .uff58b .ufb .uf .bunv",
+        "wav": ".wav .flac .rf64 .w64",
     }.items()
     for suffix in suffixes.split()
 }
 
 
 @contextmanager
-def open_source(path: Path) -> Iterator[Source]:
-    """Open a recording by its suffix. Any other suffix, or none, is taken for delimited text."""
+def open_source(path: Path, decimal: str | None = None) -> Iterator[Source]:
+    """Open a recording by its suffix. Any other suffix, or none, is taken for delimited text.
+
+    `decimal` is `point` or `comma`, and matters only for text.
+    """
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
         raise InputError("it is a folder, not a recording" if path.is_dir() else "it is not an ordinary file")
@@ -42,18 +45,19 @@ def open_source(path: Path) -> Iterator[Source]:
         raise InputError(f"a recording may hold at most {MAX_RECORDING_BYTES >> 30} GiB; split it")
     with ExitStack() as stack:
         with reporting_damage():
-            source = read_with(READERS.get(path.suffix.lower(), "text"), path, stack)
+            reader = READERS.get(path.suffix.lower(), "text")
+            source = read_with(reader, path, stack, *([decimal] if reader == "text" else []))
         yield source
 
 
-def read_with(reader: str, path: Path, stack: ExitStack) -> Source:
+def read_with(reader: str, path: Path, stack: ExitStack, *options: str | None) -> Source:
     try:
         module = importlib.import_module(f"{__name__}.{reader}")
     except ModuleNotFoundError as error:
         library = (error.name or "").partition(".")[0]
         advice = f"run `pip install {library}`, or install the formats extra"
         raise MissingToolError(f"{path}: reading it needs {library}; {advice}") from error
-    source: Source = module.read(path, stack)
+    source: Source = module.read(path, stack, *options)
     return source
 
 

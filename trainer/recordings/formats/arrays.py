@@ -42,6 +42,7 @@ def add_array(source: Source, name: str, array: Any) -> None:
                 units="s" if array.dtype.kind in "mM" else None,
                 refusal=refusal,
                 group=name[: name.rfind("/") + 1],
+                start=str(array[(0,) * len(array.shape)]) if array.dtype.kind == "M" else None,
             )
         )
 
@@ -56,7 +57,7 @@ def add_constant(source: Source, name: str, value: Any) -> None:
     array = np.asarray(value)
     if array.size != 1:
         return
-    item = array.item()
+    item = str(array.ravel()[0]) if array.dtype.kind == "M" else array.item()
     if array.dtype.kind in "iuf":
         source.constants[name] = float(item)
     elif isinstance(item, str | bytes):

@@ -7,21 +7,41 @@ from dataclasses import dataclass
 from itertools import filterfalse, islice
 
 from bearingwatch.common.errors import InputError
-from bearingwatch.trainer.recordings.formats.arrays import MAX_COLUMNS
-from bearingwatch.trainer.recordings.formats.cells import (
+from bearingwatch.trainer.recordings.delimited import (
+    DELIMITERS,
+    GROUPED,
     Dialect,
     is_blank,
     is_comment,
     is_missing,
     is_time_of_day,
 )
-from bearingwatch.trainer.recordings.names import INTERVAL, RATE, SPEED, word
+from bearingwatch.trainer.recordings.formats.arrays import MAX_COLUMNS
+from bearingwatch.trainer.recordings.names import (
+    COUNTER,
+    INTERVAL,
+    PERHAPS_TIME,
+    RATE,
+    SPEED,
+    TIME,
+    UNITS,
+    word,
+)
 from bearingwatch.trainer.recordings.units import is_unit
 
-_DIALECTS = [Dialect(delimiter, decimal) for delimiter in (",", ";", "\t", "|", None) for decimal in ".,"]
+_DIALECTS = [Dialect(delimiter, decimal) for delimiter in (*DELIMITERS, None) for decimal in ".,"]
 _ONE_COLUMN_OF_DECIMAL_COMMAS = Dialect(";", ",")
 _JUDGED_LINES = 4096
 _SAMPLED_LINES = 48
+_ROW_LABEL = re.compile(
+    r".*:|legend|labels?|names?|titles?|header|(channel|signal|column|sensor)s?( names?)?"
+)
+_OFTEN_EMPTY = re.compile(r"(comment|note|remark|marker|event|flag|annotation)s?")
+_SETTING = re.compile(
+    r"([^\W\d][^:=;,|\t]{0,40}?)\s*(?:[:=]|(?<= at) )\s*"
+    r"(\d[\d.]*(?:e[+-]?\d+)?(?: ?[^\W\d][\w/]*\b(?!\s*[:=]))?)(?![\d.:/-]|,\d)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -36,17 +56,24 @@ class Layout:
     times: list[int]
     stated: dict[str, str]
     """What the title lines give as `name: value`."""
+    caveat: str = ""
+    """Why the heading's names are not used."""
 
 
-def find_layout(lines: Sequence[str]) -> Layout:
-    """Judge from a file's first lines."""
+def find_layout(lines: Sequence[str], decimal: str | None = None) -> Layout:
+    """Judge from a file's first lines. `decimal` is the decimal mark, if the user has said."""
     filled = list(islice(filterfalse(is_blank, lines), _JUDGED_LINES))
     later = filled[len(filled) // 2 :]
     sample = later[:: len(later) // _SAMPLED_LINES + 1]
-    dialect = max(_DIALECTS, key=lambda dialect: _fit(dialect, sample))
+    dialects = [dialect for dialect in _DIALECTS if decimal in (None, dialect.decimal)]
+    # Only quoted cells can have one mark for both jobs.
+    dialects.sort(key=lambda dialect: dialect.delimiter == dialect.decimal and '"' not in "".join(sample))
+    dialect = max(dialects, key=lambda dialect: _fit(dialect, sample))
     layout = _layout(lines, sample, dialect)
-    if dialect == Dialect(",", ".") and all(
-        re.fullmatch(r"[+-]?\d+(,\d+([eE][+-]?\d+)?)?", s.strip()) for s in sample
+    if (
+        not decimal
+        and dialect == Dialect(",", ".")
+        and all(re.fullmatch(r"[+-]?\d+(,\d+([eE][+-]?\d+)?)?", s.strip()) for s in sample)
     ):
         return _settle_lone_comma(lines, sample, layout)
     return layout
@@ -69,7 +96,7 @@ def _settle_lone_comma(lines: Sequence[str], sample: Sequence[str], as_two: Layo
         return as_two
     raise InputError(
         f"{sample[0].strip()!r} could be one number with a decimal comma, or two numbers; "
-        "add a first line that names the column, or both columns"
+        "say which mark is the decimal one with --decimal comma or --decimal point (a manifest's `decimal`)"
     )
 
 
@@ -89,9 +116,9 @@ def _layout(lines: Sequence[str], sample: Sequence[str], dialect: Dialect) -> La
         if _has_thousands_separators(columns[at]):
             raise InputError(f"column {at + 1} seems to have thousands separators; save it without them")
     start = _with_doubtful_rows(lines, _first_row(lines, dialect, values), dialect, values)
-    names, units = _headings(lines[:start], dialect, width)
+    names, units, caveat = _headings(lines[:start], lines[start:], dialect, width)
     numbers = [at for at in values if at not in times]
-    return Layout(dialect, start, names, units, numbers, times, _stated(lines[:start], dialect))
+    return Layout(dialect, start, names, units, numbers, times, _stated(lines[:start], dialect), caveat)
 
 
 def _first_row(lines: Sequence[str], dialect: Dialect, values: list[int]) -> int:
@@ -133,7 +160,7 @@ def _with_doubtful_rows(lines: Sequence[str], start: int, dialect: Dialect, valu
 def _has_thousands_separators(cells: Sequence[str]) -> bool:
     """`870` beside `1.612` and `2.300`: no fixed or shortest way to print decimals gives that."""
     marked = [cell for cell in cells if re.search(r"[.,]", cell)]
-    grouped = all(re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", cell) for cell in marked)
+    grouped = all(GROUPED.fullmatch(cell) for cell in marked)
     return bool(marked) and grouped and any(re.fullmatch(r"[+-]?\d{3}", cell) for cell in cells)
 
 
@@ -152,22 +179,60 @@ def _heading_cells(line: str, dialect: Dialect, width: int) -> list[str]:
     return dialect.split(line)
 
 
-def _headings(titles: Sequence[str], dialect: Dialect, width: int) -> tuple[list[str], list[str | None]]:
-    """The last title line with a name for each column, or the last two if the second gives units."""
-    rows = [cells for line in titles if (cells := _heading_cells(line, dialect, width))]
-    rows = [cells for cells in rows if not _is_setting(cells, dialect)]
+def _headings(
+    titles: Sequence[str], body: Sequence[str], dialect: Dialect, width: int
+) -> tuple[list[str], list[str | None], str]:
+    """The last title line with a name for each column, any row of units below it, and `Layout.caveat`."""
+    rows = [(cells, line) for line in titles if (cells := _heading_cells(line, dialect, width))]
+    rows = [row for row in rows if not _is_setting(row[0], dialect)]
     units: list[str] = []
-    if len(rows) > 1 and len(rows[-2]) >= width:
-        last = [cell.strip("()[]") for cell in rows[-1]]
-        if 2 * sum(map(is_unit, last)) >= sum(map(bool, last)):
+    labelled = [row for row in rows[1:] if UNITS.fullmatch(word(row[0][0]).rstrip(":"))]
+    if labelled or (len(rows) > 1 and len(rows[-2][0]) >= width):
+        row = (labelled or rows)[-1]
+        last = [cell.strip("()[]") for cell in row[0]]
+        if labelled or 2 * sum(map(is_unit, last)) >= sum(map(bool, last)):
             units = last
-            rows.pop()
-    names = next((cells for cells in reversed(rows) if len(cells) >= width), [])
+            rows.remove(row)
+    names, line = next((row for row in reversed(rows) if len(row[0]) >= width), ([], ""))
+    caveat, shifted = "", False
+    if len(names) == width + 1 and (width > 1 or _ROW_LABEL.fullmatch(word(names[0]))):
+        if (verdict := _starts_with_label(names, line, body, dialect)) is None:
+            caveat = (
+                f", since the heading {line.strip()[:60]!r} has {len(names)} names for {width} columns; "
+                "choose a column by its number, or correct the heading"
+            )
+            names, units = [], []
+        shifted = bool(verdict)
+    if units and UNITS.fullmatch(word(units[0]).rstrip(":")):
+        units = units[1:] if shifted or len(units) > width else ["", *units[1:]]
+    elif shifted and len(units) > width:
+        units = units[1:]
+    names = names[shifted:]
     if len(names) > width and (width == 1 or dialect.delimiter is None):
         names = [", ".join(names)] if width == 1 else []
     width = max(width, len(names))
     names, units = names + [""] * width, units + [""] * width
-    return [names[at] or str(at + 1) for at in range(width)], [units[at] or None for at in range(width)]
+    return (
+        [names[at] or str(at + 1) for at in range(width)],
+        [units[at] or None for at in range(width)],
+        caveat,
+    )
+
+
+def _starts_with_label(names: list[str], line: str, body: Sequence[str], dialect: Dialect) -> bool | None:
+    """With a name too many, either the first labels the row or the last column is empty. None if unknown."""
+    rows = list(islice(filterfalse(is_blank, body), _JUDGED_LINES))
+    first = word(names[0])
+    if any(len(dialect.split(row)) >= len(names) for row in rows[1:]):
+        return False
+    if _ROW_LABEL.fullmatch(first):
+        return True
+    if _OFTEN_EMPTY.fullmatch(word(names[-1])) or any(
+        p.fullmatch(first) for p in (TIME, PERHAPS_TIME, COUNTER)
+    ):
+        return False
+    mark = dialect.delimiter
+    return False if mark and rows[-1].count(mark) >= line.count(mark) else None
 
 
 def _is_setting(cells: list[str], dialect: Dialect) -> bool:
@@ -185,4 +250,8 @@ def _stated(titles: Sequence[str], dialect: Dialect) -> dict[str, str]:
         if match and not re.match(r"[1-9]\d{0,2}[.,]\d{3}(?!\d)", match[2]):
             value = re.sub(r"(?<=\d),(?=\d)", ".", match[2]) if dialect.decimal == "," else match[2]
             stated[match[1]] = re.sub(r"[,;\t]+", " ", value)
+        # A line may also hold several, as `# Settings: rate = 2 kHz, range = 4 g` does.
+        for name, value in _SETTING.findall(line[:400]):
+            if not re.match(r"[1-9]\d{0,2}\.\d{3}(?!\d)", value):
+                stated[name] = value
     return stated

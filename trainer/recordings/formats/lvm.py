@@ -8,10 +8,10 @@ from typing import Any
 import lvm_read
 import numpy as np
 
-from bearingwatch.trainer.recordings.decoding import encoding_of
+from bearingwatch.trainer.recordings.decoding import decoded
+from bearingwatch.trainer.recordings.delimited import seconds_of_day
 from bearingwatch.trainer.recordings.formats import require_fit_in_memory
 from bearingwatch.trainer.recordings.formats.arrays import slicer
-from bearingwatch.trainer.recordings.formats.cells import seconds_of_day
 from bearingwatch.trainer.recordings.source import Channel, Source
 from bearingwatch.trainer.recordings.timebase import roundest
 
@@ -22,7 +22,7 @@ def read(path: Path, stack: ExitStack) -> Source:
     require_fit_in_memory(path)
     content = path.read_bytes()
     # Not `lvm_read.read`: that unpickles any .pkl beside the file, and writes one there.
-    file = lvm_read.read_str(content.decode(encoding_of(content)).replace("\r\n", "\n").rstrip() + "\n")
+    file = lvm_read.read_str(str(decoded(content)).replace("\r\n", "\n").rstrip() + "\n")
     segments = [file[number] for number in range(file["Segments"])]
     has_axis = file.get("X_Columns") != "No"
     if all(itertools.starmap(_follows_on, itertools.pairwise(segments))):
@@ -73,6 +73,7 @@ def _channels(segment: Segment, group: str, has_axis: bool) -> list[Channel]:
                 units="s" if name == "X_Value" else units,
                 refusal=refusal,
                 group=group,
+                start=f"{_header(segment, 'Date', at)} {_header(segment, 'Time', at)}",
             )
         )
     return channels

@@ -30,6 +30,7 @@ class _Table(Source):
         self._file = file
         self._heads: dict[str, NDArray[Any]] = {}
         self._add_metadata("", file.schema_arrow.metadata)
+        indexes = json.loads((file.schema_arrow.metadata or {}).get(b"pandas", "{}")).get("index_columns", [])
         for field in file.schema_arrow:
             timed = pa.types.is_timestamp(field.type) or pa.types.is_duration(field.type)
             numeric = timed or pa.types.is_floating(field.type) or pa.types.is_integer(field.type)
@@ -41,6 +42,8 @@ class _Table(Source):
                     partial(self._read_head, field.name),
                     units="s" if timed else None,
                     refusal=None if numeric else f"of type {field.type}",
+                    is_index=field.name in indexes,
+                    start=str(self._head(field.name)[:1]) if pa.types.is_timestamp(field.type) else None,
                 )
             )
 

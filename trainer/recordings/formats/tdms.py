@@ -1,6 +1,7 @@
 """National Instruments' TDMS, through npTDMS, a segment at a time."""
 
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 from nptdms import TdmsChannel, TdmsFile
 from nptdms.log import log_manager
+from nptdms.scaling import get_scaling
 from numpy.typing import ArrayLike, NDArray
 
 from bearingwatch.common.errors import InputError
@@ -26,24 +28,40 @@ def read(path: Path, stack: ExitStack) -> Source:
         raise InputError("it is cut short: its last segment is incomplete")
     source = Source()
     owners = {"": file}
+    unscaled: list[Channel] = []
     for group in file.groups():
         owners[f"{group.name}/"] = group
         for stored in group.channels():
             owners[f"{group.name}/{stored.name}/"] = stored
             if len(stored):
-                source.channels.append(_channel(stored))
+                scale = _unknown_scale(stored.properties, group.properties, file.properties)
+                source.channels.append(_channel(stored, scale))
+                unscaled += [source.channels[-1]] if scale else []
+    if unscaled and len(unscaled) == len(source.channels):
+        raise InputError(f"channel {unscaled[0].name!r} is {unscaled[0].refusal}")
     for prefix, owner in owners.items():
         for key, value in owner.properties.items():
             add_constant(source, prefix + key, value)
     return source
 
 
-def _channel(stored: TdmsChannel) -> Channel:
+def _unknown_scale(*properties: dict[str, Any]) -> str | None:
+    """The scale's type, where npTDMS would only log a warning and give raw counts in the scaled unit."""
+    for stated in properties:
+        kinds = [str(kind) for key, kind in stated.items() if re.fullmatch(r"NI_Scale\[\d+]_Scale_Type", key)]
+        if kinds and stated.get("NI_Scaling_Status") != "scaled" and stated.get("NI_Number_Of_Scales") != 0:
+            return None if get_scaling(stated, {}, {}) else " and ".join(kinds)
+    return None
+
+
+def _channel(stored: TdmsChannel, unknown_scale: str | None) -> Channel:
     properties = stored.properties
     axis_unit = properties.get("wf_xunit_string")
     refusal = None if stored.dtype.kind in "iufM" else "not a series of real numbers"
     if hertz_per(axis_unit) or str(properties.get("wf_xname", "")).lower().startswith("freq"):
         refusal = "a spectrum"
+    if unknown_scale:
+        refusal = f"raw counts with a {unknown_scale} scale, which npTDMS cannot apply; export scaled values"
     # An increment of 1 is what LabVIEW writes when it was given none.
     interval = float(properties.get("wf_increment", 1.0)) * (seconds_per(axis_unit) or 1.0)
     units = properties.get("unit_string") or properties.get("NI_UnitDescription")
@@ -55,6 +73,7 @@ def _channel(stored: TdmsChannel) -> Channel:
         units="s" if stored.dtype.kind == "M" else units,
         refusal=refusal,
         group=f"{stored.group_name}/",
+        start=str(stored[0]) if stored.dtype.kind == "M" else None,
     )
 
 

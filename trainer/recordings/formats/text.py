@@ -1,6 +1,8 @@
 """Delimited text as loggers and spreadsheets save it, a block of lines at a time."""
 
+import dataclasses
 import math
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,39 +14,64 @@ from pyarrow import csv
 
 from bearingwatch.common.arrays import Doubles
 from bearingwatch.common.errors import InputError
-from bearingwatch.trainer.recordings.decoding import encoding_of
-from bearingwatch.trainer.recordings.formats.arrays import add_constant, slicer
-from bearingwatch.trainer.recordings.formats.cells import (
+from bearingwatch.trainer.recordings.decoding import decoded
+from bearingwatch.trainer.recordings.delimited import (
     COMMENT_MARKS,
     SECONDS_A_DAY,
     is_blank,
     is_comment,
+    is_time_of_day,
     seconds_of_day,
 )
+from bearingwatch.trainer.recordings.formats.arrays import add_constant, slicer
 from bearingwatch.trainer.recordings.formats.layout import find_layout
+from bearingwatch.trainer.recordings.request import DECIMAL_MARKS
 from bearingwatch.trainer.recordings.source import HEAD_FRAMES, Channel, Source, stacked
+from bearingwatch.trainer.recordings.timebase import fit_clock
 
 _BLOCK_CHARACTERS = 1 << 20
 _ENCODING_BYTES = 1 << 14
+_TERMINAL_CLOCK = re.compile(
+    r"^\[?(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d(?:[.:]\d+)?"
+    r"(?:\]:? ?(?:-?> ?)?| ?-?> ?|: |[ \t](?=[^\s,]*\.\d+,))",
+    re.MULTILINE,
+)
+"""What a serial terminal puts before each line. It tells when the line arrived, and so gives no rate."""
+_CLOCK_PARTS = {
+    "hours": (24, 3600.0),
+    "minutes": (60, 60.0),
+    "seconds": (61, 1.0),
+    "microseconds": (1e6 + 1, 1e-6),
+}
 
 
-def read(path: Path, stack: ExitStack) -> Source:
-    return _Table(path)
+def read(path: Path, stack: ExitStack, decimal: str | None) -> Source:
+    return _Table(path, DECIMAL_MARKS.get(decimal or ""))
 
 
 class _Table(Source):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, decimal: str | None) -> None:
         super().__init__()
         self._path = path
         with path.open("rb") as file:
             beginning = file.read(_ENCODING_BYTES)
         # Cut at a line's end, so as not to split a character. UTF-16 is cut at an even length already.
-        self._encoding = encoding_of(beginning if b"\0" in beginning else beginning.rpartition(b"\n")[0])
-        lines = next(self._texts(), "").split("\n")
-        self._layout = layout = find_layout(lines)
+        self._encoding = decoded(beginning if b"\0" in beginning else beginning.rpartition(b"\n")[0]).encoding
+        self._prefixed = False
+        text = next(self._texts(), "")
+        if "\0" in text[:_ENCODING_BYTES]:
+            raise InputError(
+                "it is not text in the encoding UTF-8, UTF-16 or Windows-1252, nor a known format"
+            )
+        sample = text[:_ENCODING_BYTES]
+        self._prefixed = 2 * len(_TERMINAL_CLOCK.findall(sample)) > sample.count("\n")
+        lines = (_TERMINAL_CLOCK.sub("", text) if self._prefixed else text).split("\n")
+        self._layout = layout = find_layout(lines, decimal)
+        self.caveat = layout.caveat
         for name, value in layout.stated.items():
             add_constant(self, name, value)
         self._first_times: dict[int, float] = {}
+        self._starts: dict[int, str] = {}
         head = self._head(lines[layout.start : layout.start + HEAD_FRAMES])
         self._timed = bool(layout.times) or any(
             (np.diff(values) > 0).mean() > 0.9 for values in head.values() if len(values) > 1
@@ -52,9 +79,29 @@ class _Table(Source):
         for at, name in enumerate(layout.names):
             units = "s" if at in layout.times else layout.units[at]
             refusal = None if at in head else "empty, or not plain numbers"
-            self.channels.append(
-                Channel(name, None, slicer(head.get(at, np.empty(0))), units=units, refusal=refusal)
-            )
+            values, start = slicer(head.get(at, np.empty(0))), self._starts.get(at)
+            self.channels.append(Channel(name, None, values, units=units, refusal=refusal, start=start))
+        self._join_clock(head)
+
+    def _join_clock(self, head: dict[int, Doubles]) -> None:
+        """Some loggers spread the time of day over the first four columns."""
+        parts = len(_CLOCK_PARTS)
+        if len(head) <= parts or not all(at in head and len(head[at]) > 1 for at in range(parts)):
+            return
+        if not all(
+            ((head[at] >= 0) & (head[at] < limit) & (head[at] % 1 == 0)).all()
+            for at, (limit, _) in enumerate(_CLOCK_PARTS.values())
+        ):
+            return
+        seconds = sum(head[at] * unit for at, (_, unit) in enumerate(_CLOCK_PARTS.values()))
+        clock = fit_clock(self.channels[0], np.asarray(seconds))
+        if clock and clock.step > 1.5e-6 and np.mean(np.diff(head[parts - 1]) > 0) > 0.9:
+            for at, part in enumerate(_CLOCK_PARTS):
+                self.channels[at] = dataclasses.replace(self.channels[at], refusal=f"a clock's {part}")
+            self.channels[parts:] = [
+                dataclasses.replace(channel, sample_rate=clock.rate(1.0), rate_doubt=clock.doubt)
+                for channel in self.channels[parts:]
+            ]
 
     def _texts(self) -> Iterator[str]:
         """The file in blocks of whole lines, without the last line's end."""
@@ -65,7 +112,8 @@ class _Table(Source):
                     raise InputError(
                         "it has a line of over a million characters; samples must run down columns"
                     )
-                yield (text + rest).removesuffix("\n")
+                text = (text + rest).removesuffix("\n").removeprefix("\N{BYTE ORDER MARK}")
+                yield _TERMINAL_CLOCK.sub("", text) if self._prefixed else text
 
     def _head(self, lines: list[str]) -> dict[int, Doubles]:
         """The first values of every column. A bad cell is NaN here, and an error once it is read."""
@@ -73,7 +121,8 @@ class _Table(Source):
         columns = sorted(layout.numbers + layout.times)
         for at in layout.times:
             cells = (cells[at] for line in lines if len(cells := layout.dialect.split(line)) > at)
-            self._first_times[at] = next((t for t in map(seconds_of_day, cells) if not math.isnan(t)), 0.0)
+            self._starts[at] = next(filter(is_time_of_day, cells), "0:00:00")
+            self._first_times[at] = seconds_of_day(self._starts[at])
         table = self._regular("\n".join(lines[1:]), columns)
         uneven = [line for line in (lines if table is None else lines[:1]) if not is_blank(line)]
         rows = [[self._value(cells, at) for at in columns] for cells in map(layout.dialect.split, uneven)]

@@ -14,14 +14,22 @@ from bearingwatch.trainer.recordings.source import BLOCK_FRAMES, Channel, Source
 
 _UNKNOWN_LENGTH = 0x7FFF0000
 """A recorder that writes to a pipe cannot go back to its header, and leaves a size of at least this."""
+_SIZES = {
+    r"^data : (?P<stated>\d+) \(should be (?P<held>\d+)\)": "bytes of samples",
+    r"^riff : (?P<stated>\d+) \(should be (?P<held>\d+)\)": "bytes",
+    r"frame count (?P<held>\d+) does not match value from 'ds64' chunk of (?P<stated>\d+)": "frames",
+}
+"""How the log says so for WAV, Wave64 and RF64."""
 
 
 def read(path: Path, stack: ExitStack) -> Source:
     sound = stack.enter_context(soundfile.SoundFile(path))
     # libsndfile reads what there is of a file that was cut short, and says so only in its log.
-    sizes = re.search(r"^data : (\d+) \(should be (\d+)\)", sound.extra_info, re.MULTILINE)
-    if sizes and int(sizes[2]) < int(sizes[1]) < _UNKNOWN_LENGTH:
-        raise InputError(f"it is cut short: it holds {sizes[2]} bytes of samples out of {sizes[1]}")
+    for pattern, what in _SIZES.items():
+        sizes = re.search(pattern, sound.extra_info, re.MULTILINE)
+        held, stated = (int(sizes["held"]), int(sizes["stated"])) if sizes else (0, 0)
+        if held < stated and (what == "frames" or not _UNKNOWN_LENGTH <= stated < 1 << 32):
+            raise InputError(f"it is cut short: it holds {held} {what} out of {stated}")
     return _Sound(sound)
 
 
@@ -32,7 +40,8 @@ class _Sound(Source):
             [
                 Channel(str(column + 1), sound.frames, partial(self._read, column), float(sound.samplerate))
                 for column in range(sound.channels)
-            ]
+            ],
+            {"date": sound.date} if sound.date else {},
         )
 
     def _read(self, columns: int | list[int], start: int, stop: int) -> Doubles:

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.signal import welch
 
-from bearingwatch.common.atomic import replacing
 from bearingwatch.common.errors import InputError
 from bearingwatch.common.limits import MAX_CHANNELS
+from bearingwatch.common.outputs import PLOT, PLOT_CREATOR, require_replaceable, writing
 from bearingwatch.trainer.recordings.inspection import ChannelSummary, Inspection, Tally
 from bearingwatch.trainer.recordings.survey import SIGNAL
 
@@ -18,9 +18,10 @@ _FORMATS = (".png", ".svg", ".pdf")
 _SEGMENT = 4096
 
 
-def require_picture_name(path: Path) -> None:
+def require_picture(path: Path) -> None:
     if path.suffix.lower() not in _FORMATS:
         raise InputError(f"{path}: a plot's name must end in {', '.join(_FORMATS)}")
+    require_replaceable(path, PLOT)
 
 
 def plot_inspection(inspection: Inspection, output: Path) -> None:
@@ -35,9 +36,9 @@ def plot_inspection(inspection: Inspection, output: Path) -> None:
     for channel, (left, right) in zip(drawn, figure.subplots(len(drawn), 2, squeeze=False), strict=True):
         _outline(left, channel, inspection.tallies[channel.number])
         _spectrum(right, channel, inspection.tallies[channel.number])
-    with replacing(output) as scratch, warnings.catch_warnings():
+    with writing(output, PLOT) as scratch, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(scratch)
+        figure.savefig(scratch, metadata={"Creator": PLOT_CREATOR})
 
 
 def _outline(axes: Axes, channel: ChannelSummary, tally: Tally) -> None:

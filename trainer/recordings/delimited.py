@@ -1,9 +1,17 @@
-"""The cells of one line of delimited text."""
+"""Delimited text as cells and numbers, for manifests and recordings alike."""
 
 import csv
+import io
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+
+from bearingwatch.common.errors import InputError
+
+DELIMITERS = (",", ";", "\t", "|")
+GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+"""`12,000` and `12.000` could be either of two numbers."""
 
 _TIME_OF_DAY = re.compile(
     r"(?:\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}[T ]+)?(\d{1,2}):(\d\d):(\d\d(?:[.,]\d+)?)"
@@ -24,14 +32,24 @@ class Dialect:
     def split(self, line: str) -> list[str]:
         """The cells without their quotes and padding, and without empty ones at the end."""
         if '"' in line:
-            text = line if self.delimiter else " ".join(line.split())
-            cells = next(csv.reader([text], delimiter=self.delimiter or " ", skipinitialspace=True))
+            _, cells = next(self.records(line if self.delimiter else " ".join(line.split())), (0, []))
         else:
-            cells = line.split(self.delimiter)
-        cells = [cell.strip() for cell in cells]
+            cells = [cell.strip() for cell in line.split(self.delimiter)]
         while cells and not cells[-1]:
             cells.pop()
         return cells
+
+    def records(self, text: str) -> Iterator[tuple[int, list[str]]]:
+        """The rows that hold anything, as a spreadsheet numbers them. A quoted cell may span lines."""
+        reader = csv.reader(
+            io.StringIO(text, newline=""), delimiter=self.delimiter or " ", skipinitialspace=True
+        )
+        try:
+            for number, row in enumerate(reader, 1):
+                if any(cells := [cell.strip() for cell in row]):
+                    yield number, cells
+        except csv.Error as error:
+            raise InputError(f"line {reader.line_num} is not valid CSV: {error}") from error
 
     def number(self, cell: str) -> float | None:
         if self.decimal == "," and "." in cell:

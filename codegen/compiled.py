@@ -27,7 +27,6 @@ from bearingwatch.runtime.model.known_answers import known_answers, known_window
 from bearingwatch.runtime.model.model import Model
 from bearingwatch.runtime.model.results import of_machine
 
-_LANES = 8
 _FLAGS = ("-O2", "-fPIC", "-ffp-contract=off", "-fno-semantic-interposition")
 _VECTOR_FLAG = "-march=native"
 _CACHED_LIBRARIES = 64
@@ -161,41 +160,42 @@ def _is_whole(path: Path) -> bool:
     return hashlib.sha256(content[:-_HASH_BYTES]).digest() == content[-_HASH_BYTES:]
 
 
-def _built(model: Model, toolchain: Toolchain, sources: Callable[[Renderer], _Sources]) -> Path:
-    path = _cache_path(model, toolchain, sources.__name__)
-    if not _is_whole(path):
-        _build(*sources(Renderer(model, on_host=True)), toolchain, path)
-    return path
-
-
-def _cache_path(model: Model, toolchain: Toolchain, part: str) -> Path:
+def _built(model: Model, toolchain: Toolchain, sources: Callable[[Renderer, int], _Sources]) -> Path:
     # The predefined macros name the compiler and this processor's features; a home folder may be shared.
     macros = run_tool(
         [*toolchain.compiler, _VECTOR_FLAG, "-dM", "-E", "-x", "c", "/dev/null"], "asking the compiler"
     )
-    key = hashlib.sha256(f"{model_hash(model)}{part}{toolchain.flags}{macros}".encode())
+    path = _cache_path(model, f"{sources.__name__}{toolchain.flags}{macros}")
+    if not _is_whole(path):
+        lanes = 16 if "__AVX512F__" in macros else 8
+        _build(*sources(Renderer(model, on_host=True), lanes), toolchain, path)
+    return path
+
+
+def _cache_path(model: Model, build: str) -> Path:
+    key = hashlib.sha256(f"{model_hash(model)}{build}".encode())
     generators = (Path(__file__).parent, *map(Path, runtime.__path__))
     for source in sorted([*TEMPLATES.rglob("*.j2"), *(py for one in generators for py in one.rglob("*.py"))]):
         key.update(source.read_bytes())
     return platformdirs.user_cache_path("bearingwatch") / f"{key.hexdigest()[:32]}.so"
 
 
-def _diagnosis_sources(renderer: Renderer) -> _Sources:
+def _diagnosis_sources(renderer: Renderer, lanes: int) -> _Sources:
     model = renderer.model
     in_lanes = [stage for stage in model.stages if hasattr(renderer.stage_template(stage), "after_welch")]
     in_lanes = [] if model.remembers else in_lanes
     vectors = {
-        f"bw_{stage.kind()}.c": renderer.render("batch/lanes.c.j2", stage=stage, lanes=_LANES)
+        f"bw_{stage.kind()}.c": renderer.render("batch/lanes.c.j2", stage=stage, lanes=lanes)
         for stage in in_lanes
     }
-    batch = renderer.render("batch/batch.c.j2", in_lanes=in_lanes, lanes=_LANES)
+    batch = renderer.render("batch/batch.c.j2", in_lanes=in_lanes, lanes=lanes)
     files = renderer.library() | vectors | {"batch.c": batch}
     unused = (*_UNUSED_SOURCES, *(f"bw_{stage.kind()}_kernels.c" for stage in in_lanes))
     sources = [name for name in files if name.endswith(".c") and not name.startswith(unused)]
     return files, sources
 
 
-def _history_sources(renderer: Renderer) -> _Sources:
+def _history_sources(renderer: Renderer, lanes: int) -> _Sources:
     files = renderer.library() | {"batch.c": renderer.render("batch/history.c.j2")}
     return files, [name for name in files if name.endswith(".c") and name.startswith(_HISTORY_SOURCES)]
 

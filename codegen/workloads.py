@@ -34,10 +34,15 @@ W1 = welch_peaks(4096, "hamming", 100, 30, 256)
 W2 = welch_peaks(16384, "hann", 1024, 512, 1024)
 
 
-def default_stage(kind: str) -> Stage:
-    """A stage as its default settings design it for ten seconds at 12 kHz."""
+def standard_recordings(rpms: Sequence[float] = (RPM,)) -> list[Recording]:
+    """What stages are designed for: ten seconds at 12 kHz from a 6205, at each speed."""
     samples = np.zeros((10 * int(SAMPLE_RATE), 1), np.float32)
-    recordings = [Recording(samples, SAMPLE_RATE, "healthy", "a benchmark", rpm=RPM, orders=ORDERS)]
+    return [Recording(samples, SAMPLE_RATE, "healthy", "a benchmark", rpm=rpm, orders=ORDERS) for rpm in rpms]
+
+
+def default_stage(kind: str, rpms: Sequence[float] = (RPM,)) -> Stage:
+    """A stage as its default settings design it for those."""
+    recordings = standard_recordings(rpms)
     stage, settings = STAGES[kind], STAGES[kind].Settings()
     return stage.design(settings, recordings, stage.suggest_window(settings, recordings))
 

@@ -1,0 +1,23 @@
+"""The host's vector search for peaks gives the specification's bits."""
+
+import msgspec
+import numpy as np
+import pytest
+
+from bearingwatch.codegen.compiled import CompiledModel
+from bearingwatch.codegen.workloads import RPM, default_stage, model_around, vibration
+from bearingwatch.runtime.model import inference
+from bearingwatch.runtime.model.screening import SensorLimits
+
+
+@pytest.mark.parametrize("kind", ["peaks", "spectrum"])
+def test_ties_and_plateaus_in_lanes(kind, need):
+    need("cc")
+    model = model_around(default_stage(kind))
+    probes = np.stack(list(model.stages[0].probes(RPM, None).values()))
+    windows = np.concatenate([probes, vibration(15 * model.window).reshape(15, -1)])
+    model = msgspec.structs.replace(model, sensor=SensorLimits(1, *[model.window + 1] * 3))
+    wanted = inference.diagnose_windows(model, windows)
+
+    assert wanted.features[: len(probes)].any(axis=1).sum() >= 3
+    assert CompiledModel(model).diagnose_windows(windows).features.tobytes() == wanted.features.tobytes()

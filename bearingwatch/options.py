@@ -37,6 +37,47 @@ ScaleOption = Annotated[
 RpmOption = Annotated[
     str | None, typer.Option("--rpm", metavar="N|NAME", help="Shaft speed, or its channel.")
 ]
+ChannelsOption = Annotated[
+    list[str] | None,
+    typer.Option("--channel", metavar="NAME", help="A name, or a column from 1. Join several with |."),
+]
+TachoOption = Annotated[
+    str | None,
+    typer.Option("--tacho", metavar="NAME", help="A pulse train, or a list of pulse times in seconds."),
+]
+PulsesOption = Annotated[
+    float | None, typer.Option("--pulses-per-turn", metavar="X", help="Of the tachometer; may be a fraction.")
+]
+IntervalOption = Annotated[
+    float | None,
+    typer.Option(
+        "--interval", metavar="SECONDS", help="From one recording to the next, if they have no times."
+    ),
+]
+ExcludeOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--exclude", metavar="PATTERN", help="Files to leave out, such as 'temp_*'. May be repeated."
+    ),
+]
+AsGivenOption = Annotated[bool, typer.Option("--as-given", help="Take the files in the order given.")]
+DatesOption = Annotated[
+    Literal["day-first", "month-first", "year-first"] | None,
+    typer.Option("--dates", help="How to read a name such as 03-04-2024."),
+]
+TimeUnitOption = Annotated[
+    str | None, typer.Option("--time-unit", metavar="s|ms|us|ns", help="Of a time column that does not say.")
+]
+SpeedRateOption = Annotated[
+    float | None,
+    typer.Option(
+        "--speed-rate", metavar="HZ", help="Of a speed channel that is not sampled with the signal."
+    ),
+]
+DecimalOption = Annotated[
+    str | None,
+    typer.Option("--decimal", metavar="point|comma", help="The decimal mark, where it is in doubt."),
+]
 SeedOption = Annotated[int, typer.Option("--seed", min=0, help="The same seed gives the same result.")]
 JobsOption = Annotated[int, typer.Option("--jobs", help="Parallel workers; -1 is one for each core.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -1,9 +1,11 @@
 """`--jobs`: work shared out through joblib. Any of its backends, Dask's too, gives the same results."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from bearingwatch.common.errors import InputError
+from bearingwatch.common.errors import BearingwatchError, InputError, MissingToolError
 
 Result = TypeVar("Result")
 
@@ -21,3 +23,49 @@ def starmap(function: Callable[..., Result], calls: Sequence[tuple[Any, ...]], j
     from joblib import Parallel, delayed
 
     return Parallel(jobs, return_as="generator")(delayed(function)(*arguments) for arguments in calls)
+
+
+def starmap_apart(
+    function: Callable[..., Result], calls: Sequence[tuple[Any, ...]], jobs: int
+) -> Iterator[tuple[int, Result]]:
+    """Each call's number and result as it finishes, never from this process.
+
+    If a worker dies, the calls that had not finished are left out.
+    """
+    require_jobs(jobs)
+    from joblib import Parallel, delayed, effective_n_jobs
+
+    # With one worker joblib would run the calls here, so it gets two, and one call at a time.
+    workers = effective_n_jobs(jobs)
+    numbered = [delayed(_numbered)(number, function, arguments) for number, arguments in enumerate(calls)]
+    try:
+        for batch in [numbered] if workers > 1 else ([call] for call in numbered):
+            yield from Parallel(max(workers, 2), return_as="generator_unordered", batch_size=1)(batch)
+    except Exception as error:
+        # Dask's is told by name, since Dask need not be installed.
+        if not isinstance(error, BrokenProcessPool) and type(error).__name__ != "KilledWorker":
+            raise
+
+
+def _numbered(number: int, function: Callable[..., Result], arguments: tuple[Any, ...]) -> tuple[int, Result]:
+    return number, function(*arguments)
+
+
+@contextmanager
+def on_dask(address: str | None) -> Iterator[None]:
+    """Within it, jobs run on the cluster whose scheduler is at `address`, if one is given."""
+    if address is None:
+        yield
+        return
+    from joblib import parallel_config
+
+    try:
+        from dask.distributed import Client
+    except ImportError as error:
+        raise MissingToolError("--dask needs Dask: pip install 'dask[distributed]'") from error
+    try:
+        client = Client(address)
+    except (OSError, ValueError) as error:
+        raise BearingwatchError(f"no Dask scheduler answers at {address}: {error}") from error
+    with client, parallel_config(backend="dask"):
+        yield

@@ -1,107 +1,237 @@
-"""`bearingwatch diagnose`."""
+"""`bearingwatch diagnose`, `commission`, `reset` and `fleet`."""
 
 import sys
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
+import bearingwatch
 from bearingwatch import options
 from bearingwatch.common.errors import InputError
+from bearingwatch.console import ConsoleProgress, clear_bars, print_json
 
-if TYPE_CHECKING:
-    from bearingwatch.runtime.model.history import History
+RecordingsArgument = Annotated[
+    list[Path], typer.Argument(metavar="RECORDING...", help="Files, folders or manifests.")
+]
+FirstOption = Annotated[
+    str | None,
+    typer.Option(metavar="N|TIME", help="Learn from the first N recordings, or the first 1d, 12h, 30min..."),
+]
+LimitOption = Annotated[float | None, typer.Option(metavar="SEVERITY", help="What the outlook is for.")]
+FalseAlarmsOption = Annotated[
+    float | None, typer.Option(metavar="RATE", help="False alarms to allow for each operating hour.")
+]
+LineRiseOption = Annotated[
+    float | None, typer.Option(metavar="DB", help="The growth of a fault's line that is an alarm.")
+]
+LevelRiseOption = Annotated[
+    float | None, typer.Option(metavar="DB", help="The growth of a band's level that is an alarm.")
+]
+RaiseCountOption = Annotated[
+    int | None, typer.Option(metavar="N", help="With no baseline: the faulty windows that raise an alarm.")
+]
+SpanOption = Annotated[int | None, typer.Option(metavar="N", help="The windows that those are counted in.")]
+ClearCountOption = Annotated[
+    int | None, typer.Option(metavar="N", help="The healthy windows in a row that clear such an alarm.")
+]
 
 
 def diagnose(
     model: options.ModelArgument,
-    recordings: Annotated[list[Path], typer.Argument(metavar="RECORDING...", help="Files or folders.")],
-    channel: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A name, or a column from 1. Join several with |.")
+    recordings: RecordingsArgument,
+    history: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Carry the baseline, alarm and trend from run to run in this file."
+        ),
     ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write an HTML report with the evidence.")
+    ] = None,
+    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write each window as CSV.")] = None,
+    parquet: Annotated[Path | None, typer.Option(metavar="FILE", help="The same as Parquet.")] = None,
+    detail: Annotated[bool, typer.Option("--detail", help="After the summary, list each file.")] = False,
+    as_json: options.JsonOption = False,
+    channel: options.ChannelsOption = None,
     sample_rate: options.FileRateOption = None,
     rpm: options.RpmOption = None,
-    orders: options.OrdersOption = None,
-    geometry: options.GeometryOption = None,
+    tacho: options.TachoOption = None,
+    pulses_per_turn: options.PulsesOption = None,
     units: options.UnitsOption = None,
     scale: options.ScaleOption = None,
+    orders: options.OrdersOption = None,
+    geometry: options.GeometryOption = None,
+    interval: options.IntervalOption = None,
+    exclude: options.ExcludeOption = None,
+    as_given: options.AsGivenOption = False,
+    dates: options.DatesOption = None,
+    time_unit: options.TimeUnitOption = None,
+    speed_rate: options.SpeedRateOption = None,
+    decimal: options.DecimalOption = None,
+    false_alarms: FalseAlarmsOption = None,
+    line_rise: LineRiseOption = None,
+    level_rise: LevelRiseOption = None,
+    raise_count: RaiseCountOption = None,
+    span: SpanOption = None,
+    clear_count: ClearCountOption = None,
     separate: Annotated[
         bool, typer.Option("--separate", help="The files are different bearings: restart the alarm for each.")
     ] = False,
-    history: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Carry the alarm and trend from run to run in this file."),
-    ] = None,
-    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the verdicts as CSV.")] = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write an HTML report that explains them.")
-    ] = None,
+    limit: LimitOption = None,
     jobs: options.JobsOption = 1,
-    as_json: options.JsonOption = False,
 ) -> None:
-    """Give a verdict for each window of each recording, with the alarm and the health trend."""
-    import bearingwatch
-    from bearingwatch.common.atomic import write_atomically
-    from bearingwatch.console import ConsoleProgress
-    from bearingwatch.diagnosis import output
-    from bearingwatch.trainer.recordings.folders import expand_recordings
-    from bearingwatch.trainer.recordings.request import number_or_name
+    """Say how each bearing stands: its condition, fault, onset, severity and outlook."""
+    arguments = _for_the_api(locals())
+    from bearingwatch.diagnosis.output import JsonList, describe
 
-    progress = ConsoleProgress()
-    recordings = expand_recordings(recordings, progress)
-    _require_distinct([model, *recordings], [path for path in (csv, report, history) if path])
-    if separate and history:
-        raise InputError("--history follows one bearing, so it does not go with --separate")
-    loaded = bearingwatch.load_model(model).for_bearing(options.parse_orders(orders, geometry))
-    followed = bearingwatch.History(loaded)
-    if history and history.exists():
-        _restore(followed, history)
-    diagnoses = bearingwatch.diagnose_each(
-        loaded,
-        recordings,
-        channel=channel,
-        sample_rate=sample_rate,
-        rpm=number_or_name(rpm),
-        units=units,
-        scale=scale,
-        history=followed,
-        separate=separate,
-        jobs=jobs,
-        progress=progress,
-    )
-    kept, failure, json_list = [], None, output.JsonList(sys.stdout.buffer)
+    run = bearingwatch.diagnose_each(**arguments)
+    details, failure, json_list = [], None, JsonList(sys.stdout.buffer)
     try:
-        for diagnosis in diagnoses:
-            json_list.add(diagnosis) if as_json else print(output.describe(diagnosis))
-            if csv or report:
-                kept.append(diagnosis)
+        for diagnosis in run:
+            if as_json:
+                json_list.add(diagnosis)
+            elif detail:
+                details.append(describe(diagnosis))
     except bearingwatch.RecordingsError as error:
         failure = error
     json_list.close()
-    if csv and kept:
-        bearingwatch.write_csv(kept, csv)
-    if report and kept:
-        bearingwatch.write_diagnosis_report(kept, report, failure.failures if failure else ())
-    if history:
-        write_atomically(history, followed.save())
+    if not as_json and run.diagnosed:
+        print(run.summary(), *details, sep="\n\n")
     if failure:
         raise failure
 
 
-def _require_distinct(inputs: list[Path], outputs: list[Path]) -> None:
-    taken = {path.resolve() for path in inputs}
-    for path in outputs:
-        if path.resolve() in taken:
-            raise InputError(f"{path} is named twice; writing it would destroy it")
-        taken.add(path.resolve())
+def commission(
+    model: options.ModelArgument,
+    recordings: RecordingsArgument,
+    history: Annotated[Path, typer.Option(metavar="FILE", help="The history to start, or to add to.")],
+    first: FirstOption = None,
+    afresh: Annotated[
+        bool, typer.Option("--afresh", help="Forget the old baseline first, and any alarm with it.")
+    ] = False,
+    channel: options.ChannelsOption = None,
+    sample_rate: options.FileRateOption = None,
+    rpm: options.RpmOption = None,
+    tacho: options.TachoOption = None,
+    pulses_per_turn: options.PulsesOption = None,
+    units: options.UnitsOption = None,
+    scale: options.ScaleOption = None,
+    orders: options.OrdersOption = None,
+    geometry: options.GeometryOption = None,
+    interval: options.IntervalOption = None,
+    exclude: options.ExcludeOption = None,
+    as_given: options.AsGivenOption = False,
+    dates: options.DatesOption = None,
+    time_unit: options.TimeUnitOption = None,
+    speed_rate: options.SpeedRateOption = None,
+    decimal: options.DecimalOption = None,
+    false_alarms: FalseAlarmsOption = None,
+    line_rise: LineRiseOption = None,
+    level_rise: LevelRiseOption = None,
+    raise_count: RaiseCountOption = None,
+    span: SpanOption = None,
+    clear_count: ClearCountOption = None,
+    jobs: options.JobsOption = 1,
+) -> None:
+    """Learn each bearing's baseline from recordings of the sound machine."""
+    learned = bearingwatch.commission(**_for_the_api(locals()))
+    clear_bars()
+    if learned.saved:
+        print(learned)
+        print(f"Wrote {history}, having learned from {learned.recordings} recordings.")
+    if not learned.ok:
+        raise InputError(learned.problem)
 
 
-def _restore(history: "History", path: Path) -> None:
-    from bearingwatch.trainer.recordings.request import blaming
+def reset(
+    model: options.ModelArgument,
+    history: Annotated[Path, typer.Option(metavar="FILE", help="The history to reset.")],
+    bearing: Annotated[str | None, typer.Option(metavar="NAME", help="By default all of them.")] = None,
+    replaced: Annotated[
+        bool, typer.Option("--replaced", help="The bearing is new: forget its baseline too.")
+    ] = False,
+    orders: options.OrdersOption = None,
+    geometry: options.GeometryOption = None,
+) -> None:
+    """End an alarm after maintenance."""
+    bearingwatch.reset(**_for_the_api(locals()))
+    baseline = "Commission it again." if replaced else "Any baseline is kept."
+    print(f"Reset {bearing or 'every bearing'} in {history}. {baseline}")
 
-    with blaming(path):
-        history.restore(path.read_bytes())
+
+def fleet(
+    model: options.ModelArgument,
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="It has a subfolder for each machine.")],
+    machines: Annotated[
+        Path | None,
+        typer.Option(metavar="TABLE", help="Each machine's own rpm, channel, model... by its folder's name."),
+    ] = None,
+    first: FirstOption = None,
+    histories: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep a history for each machine here.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="DIR", help="Write each machine's report and Parquet here."),
+    ] = None,
+    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the ranking as CSV.")] = None,
+    as_json: options.JsonOption = False,
+    channel: options.ChannelsOption = None,
+    sample_rate: options.FileRateOption = None,
+    rpm: options.RpmOption = None,
+    tacho: options.TachoOption = None,
+    pulses_per_turn: options.PulsesOption = None,
+    units: options.UnitsOption = None,
+    scale: options.ScaleOption = None,
+    orders: options.OrdersOption = None,
+    geometry: options.GeometryOption = None,
+    interval: options.IntervalOption = None,
+    exclude: options.ExcludeOption = None,
+    as_given: options.AsGivenOption = False,
+    dates: options.DatesOption = None,
+    time_unit: options.TimeUnitOption = None,
+    speed_rate: options.SpeedRateOption = None,
+    decimal: options.DecimalOption = None,
+    false_alarms: FalseAlarmsOption = None,
+    line_rise: LineRiseOption = None,
+    level_rise: LevelRiseOption = None,
+    raise_count: RaiseCountOption = None,
+    span: SpanOption = None,
+    clear_count: ClearCountOption = None,
+    limit: LimitOption = None,
+    jobs: options.JobsOption = -1,
+    dask: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
+    ] = None,
+) -> None:
+    """Watch many machines, a folder for each, and rank them by severity."""
+    arguments = _for_the_api(locals())
+    from bearingwatch.common.parallel import on_dask
+    from bearingwatch.diagnosis.series import abridged
+
+    with on_dask(dask):
+        ranked = bearingwatch.fleet(**arguments)
+    print_json(ranked.entries()) if as_json else print(ranked)
+    if ranked.failures:
+        raise InputError("\n  ".join(["some recordings could not be diagnosed:", *abridged(ranked.failures)]))
+
+
+def _for_the_api(given: Mapping[str, Any]) -> dict[str, Any]:
+    """A command's options as the keyword arguments of the function of the same name."""
+    from bearingwatch.trainer.recordings.request import number_or_name
+
+    only_here = ("as_json", "detail", "dask", "geometry")
+    arguments = {name: value for name, value in given.items() if name not in only_here and value is not None}
+    if "rpm" in arguments:
+        arguments["rpm"] = number_or_name(given["rpm"])
+    if "channel" in arguments:
+        arguments["channel"] = "|".join(given["channel"])
+    orders = options.parse_orders(given["orders"], given["geometry"])
+    return arguments | {"orders": orders, "progress": ConsoleProgress()}
 
 
 def register(app: typer.Typer) -> None:
-    app.command()(diagnose)
+    for command in (commission, diagnose, fleet, reset):
+        app.command()(command)

@@ -1,88 +1,96 @@
-"""Diagnoses one recording file, a block at a time."""
+"""Diagnoses recording files, each a block at a time. Nothing here knows of the history."""
 
+import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from bearingwatch.codegen.engine import diagnose_windows
-from bearingwatch.common.arrays import Floats
-from bearingwatch.common.errors import BearingwatchError, InputError
+from bearingwatch.common.arrays import Doubles, Floats
+from bearingwatch.common.errors import BearingwatchError
+from bearingwatch.common.parallel import require_jobs, starmap
 from bearingwatch.common.progress import SILENT, NoteKeeper
-from bearingwatch.runtime.features.extraction import cut_windows
-from bearingwatch.runtime.model.inference import Results
+from bearingwatch.diagnosis.measures import measure
+from bearingwatch.diagnosis.reading import Source, Windows, read_windows
+from bearingwatch.runtime.features.extraction import Memory
 from bearingwatch.runtime.model.model import Model
-from bearingwatch.trainer.recordings.streaming import stream_recording
+from bearingwatch.runtime.model.results import Results
+from bearingwatch.runtime.model.verdicts import Reason
+from bearingwatch.trainer.recordings.request import SPEED_ADVICE
 
-
-@dataclass(frozen=True)
-class Reading:
-    """How to read each file. The fields mean what a manifest's columns do."""
-
-    channel: str | None = None
-    sample_rate: float | None = None
-    rpm: float | str | None = None
-    units: str | None = None
-    scale: float | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Example:
-    """One window's samples, kept for a report's plots."""
-
-    index: int
-    samples: Floats
-    rpm: float
+_SPEED_REASONS = Reason.SPEED_MISSING, Reason.SPEED_RANGE, Reason.SPEED_DRIFT
+# Sending the model to a worker costs more than a small file does, so files go in batches.
+_MOST_FILES_IN_A_BATCH = 64
+_LEAST_BATCHES = 32
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
     results: Results
-    examples: dict[int, Example]
-    """The first window with each verdict."""
+    starts: Doubles
+    """(n,): seconds from the file's first sample."""
+    measures: Floats
+    """(n, channels, len(MEASURES))."""
+    units: str | None
     notes: list[str]
 
 
-def diagnose_file(model: Model, path: Path, reading: Reading) -> Outcome | BearingwatchError:
-    """A failure is returned, not raised, so that it does not stop the other files."""
+def diagnose_files(
+    model: Model, sources: Sequence[Source], memory: Memory | None, jobs: int
+) -> Iterator[Outcome | BearingwatchError]:
+    """One item for each source, in order. A failure is given, not raised, so that the others go on.
+
+    `memory` carries from each file to the next. With None, each file stands alone.
+    """
+    require_jobs(jobs)
+    if jobs == 1 or (memory is not None and model.remembers):
+        return (_attempt(model, source, {} if memory is None else memory) for source in sources)
+    size = min(len(sources) // _LEAST_BATCHES + 1, _MOST_FILES_IN_A_BATCH)
+    batches = [(model, sources[first : first + size]) for first in range(0, len(sources), size)]
+    return itertools.chain.from_iterable(starmap(_attempt_each, batches, jobs))
+
+
+def _attempt_each(model: Model, sources: Sequence[Source]) -> list[Outcome | BearingwatchError]:
+    return [_attempt(model, source, {}) for source in sources]
+
+
+def _attempt(model: Model, source: Source, memory: Memory) -> Outcome | BearingwatchError:
+    keeper = NoteKeeper(SILENT)
+    parts, starts, measures, speeds, units = [], [], [], [], None
     try:
-        return _diagnose_file(model, path, reading)
+        for windows in read_windows(model, source, keeper):
+            results = diagnose_windows(
+                model, windows.samples, windows.rpm, dropped=windows.dropped, memory=memory
+            )
+            parts.append(results)
+            starts.append(windows.starts)
+            measures.append(measure(windows.samples, model.sample_rate, windows.units))
+            speeds += _refused_speeds(windows, results)
+            units = windows.units
     except BearingwatchError as failure:
         return failure
-
-
-def _diagnose_file(model: Model, path: Path, reading: Reading) -> Outcome:
-    keeper = NoteKeeper(SILENT)
-    blocks = stream_recording(
-        path,
-        channel=reading.channel,
-        sample_rate=reading.sample_rate,
-        rpm=reading.rpm,
-        units=reading.units,
-        scale=reading.scale,
-        model_rate=model.sample_rate,
-        model_units=model.units,
-        window=model.window,
-        progress=keeper,
+    if speeds:
+        keeper.note(_speed_note(model, source, speeds))
+    return Outcome(
+        Results.joined(parts), np.concatenate(starts), np.concatenate(measures), units, keeper.notes
     )
-    parts: list[Results] = []
-    examples: dict[int, Example] = {}
-    for block in blocks:
-        if (channels := block.samples.shape[1]) != model.channels:
-            raise InputError(
-                f"{path}: the model takes {model.channels} channels, not {channels}; "
-                "name them with --channel, joined by |"
-            )
-        if model.speed and block.rpm is None:
-            raise InputError(f"{path}: the model needs the shaft speed; give it, or its channel, with --rpm")
-        windows = cut_windows(block.samples, model.window)
-        rpm = cut_windows(block.rpm, model.window) if isinstance(block.rpm, np.ndarray) else block.rpm
-        parts.append(diagnose_windows(model, windows, rpm))
-        for verdict, first in zip(*np.unique(parts[-1].verdicts, return_index=True), strict=True):
-            if verdict not in examples:
-                speed = float(np.median(rpm[first])) if isinstance(rpm, np.ndarray) else rpm or 0.0
-                index = block.start // model.window + int(first)
-                examples[int(verdict)] = Example(index, windows[first].copy(), speed)
-    columns = ("verdicts", "reasons", "health", "features", "outputs")
-    joined = {name: np.concatenate([getattr(part, name) for part in parts]) for name in columns}
-    return Outcome(Results(**joined), examples, keeper.notes)  # type: ignore[arg-type]
+
+
+def _refused_speeds(windows: Windows, results: Results) -> list[float]:
+    """The lowest and highest speed in the windows that are invalid for their speed, if there are any."""
+    refused = [reason in _SPEED_REASONS for reason in results.each[0].reasons.tolist()]
+    if windows.rpm is None or not any(refused):
+        return []
+    speeds = windows.rpm[refused] if isinstance(windows.rpm, np.ndarray) else np.array(windows.rpm)
+    return [float(np.fmin.reduce(speeds, axis=None)), float(np.fmax.reduce(speeds, axis=None))]
+
+
+def _speed_note(model: Model, source: Source, speeds: list[float]) -> str:
+    assert model.speed
+    read = " to ".join(dict.fromkeys(f"{pick.reduce(speeds):.5g}" for pick in (np.fmin, np.fmax)))
+    return (
+        f"{source.path}: windows are invalid for their speed, which was read as {read} rpm. The model takes "
+        f"{model.speed.low:.5g} to {model.speed.high:.5g} rpm, changing by at most {model.speed.drift:.1%} "
+        f"within a window. {SPEED_ADVICE}"
+    )

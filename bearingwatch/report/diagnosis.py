@@ -1,76 +1,154 @@
-"""The report of `diagnose`: the health trend, and why each verdict was given."""
+"""The report of `diagnose`: how each bearing stands, and the evidence by which a person can check it."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+import base64
+import hashlib
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from bearingwatch.common.atomic import write_atomically
-from bearingwatch.common.errors import InputError
+from bearingwatch.common.outputs import FilePath, Kind, require_replaceable, writing
+from bearingwatch.diagnosis.life import Life, Lives
+from bearingwatch.diagnosis.output import Sink
+from bearingwatch.diagnosis.run import Run
 from bearingwatch.diagnosis.series import Diagnosis
-from bearingwatch.report import plots
-from bearingwatch.report.page import render_page
-from bearingwatch.report.spectra import spectrum_figures
+from bearingwatch.diagnosis.summary import Summary, lives_of, summarise, verdict_counts
+from bearingwatch.report.bearing import MOST_INDICATORS, Section
+from bearingwatch.report.charts import RED, Charts, axis, series_colour
+from bearingwatch.report.evidence import gather_cases
+from bearingwatch.runtime.history import Condition, History
 from bearingwatch.runtime.model.explanation import explain
 from bearingwatch.runtime.model.file import model_hash
-from bearingwatch.runtime.model.history import Condition
 from bearingwatch.runtime.model.verdicts import NO_DIAGNOSIS, is_healthy
 
-# Beyond this many windows, each stretch of like ones gets one row.
-_MOST_ROWS = 1000
+REPORT = Kind(
+    "a report from diagnose", rb"<!doctype html>.{0,600}<title>Bearing diagnosis</title>.{0,2000}</style>"
+)
+
+# With plotly.js at under 5 MB, these keep any report below 10 MB.
+_MOST_SECTIONS = 6
+_MOST_CURVES = 16
+_MOST_TREND_NUMBERS = 240_000
+_MOST_POINTS = 2000
+_MOST_STRETCHES = 100
+_MOST_FAILURES = 20
+
+
+class _Stretches:
+    """Keeps each bearing's latest stretches of like windows, and the first of each kind, to explain them."""
+
+    def __init__(self) -> None:
+        self._latest: dict[int, deque[tuple[Diagnosis, range]]] = defaultdict(
+            lambda: deque(maxlen=_MOST_STRETCHES)
+        )
+        self._first: dict[int, dict[tuple[int, int], tuple[Diagnosis, range]]] = defaultdict(dict)
+        self._files = 0
+
+    def add(self, diagnosis: Diagnosis) -> None:
+        bearings = diagnosis.track.shape[1]
+        for bearing in range(bearings):
+            life = bearing + diagnosis.separate * self._files * bearings
+            for run in diagnosis.runs(bearing):
+                self._latest[life].append((diagnosis, run))
+                kind = diagnosis.track[["verdict", "reason"]][run.start, bearing].item()
+                self._first[life].setdefault(kind, (diagnosis, run))
+        self._files += 1
+
+    def explained(self, life: int, bearing: int) -> Iterator[dict[str, Any]]:
+        for diagnosis, run in dict.fromkeys([*self._first[life].values(), *self._latest[life]]):
+            results = diagnosis.results.each[bearing]
+            worst = run[results.health[run.start : run.stop].argmin()]
+            time = diagnosis.track["time"][run.start, bearing]
+            yield {
+                "seconds": time,
+                "time": diagnosis.clock.shown(time),
+                "file": diagnosis.name,
+                "windows": len(run),
+                "verdict": diagnosis.model.verdicts[results.verdicts[worst]],
+                "why": explain(diagnosis.model, results, worst),
+            }
 
 
 def write_diagnosis_report(
-    diagnoses: Sequence[Diagnosis], path: str | Path, failures: Sequence[Exception] = ()
+    diagnoses: Iterable[Diagnosis], path: FilePath, failures: Sequence[Exception] = ()
 ) -> None:
-    if not diagnoses:
-        raise InputError("there are no diagnoses to report")
-    model = diagnoses[0].model
-    counts = [len(diagnosis.trend) for diagnosis in diagnoses]
-    conditions = np.concatenate([diagnosis.conditions for diagnosis in diagnoses])
-    trend = plots.health_trend(
-        model.window / model.sample_rate,
-        np.concatenate([diagnosis.results.health for diagnosis in diagnoses]),
-        np.concatenate([diagnosis.trend for diagnosis in diagnoses]),
-        conditions == Condition.ALARM,
-        np.cumsum([0, *counts[:-1]]).tolist(),
-    )
-    merged = sum(counts) > _MOST_ROWS
+    """Writes one HTML file that needs no network. It reads the windows that it plots from the recordings.
+
+    `diagnose(..., report=path)` also knows a history file's baseline recordings and earlier runs.
+    """
+    require_replaceable(path, REPORT)
+    diagnoses, stretches = list(diagnoses), _Stretches()
+    lives = lives_of(diagnoses)
+    for diagnosis in diagnoses:
+        stretches.add(diagnosis)
+    _write(Path(path), lives, summarise(lives), None, stretches, failures)
+
+
+@contextmanager
+def report_sink(path: Path, run: Run) -> Iterator[Sink]:
+    stretches = _Stretches()
+    yield stretches.add
+    assert run.lives
+    _write(path, run.lives, run.summary(), run.history, stretches, run.failures)
+
+
+def _write(
+    path: Path,
+    lives: Lives,
+    summary: Summary,
+    history: History | None,
+    stretches: _Stretches,
+    failures: Sequence[Exception],
+) -> None:
+    from plotly.offline import get_plotlyjs
+
+    from bearingwatch.report.page import render_page
+
+    each, indicators = lives.each(), (history or History(lives.model)).indicators
+    ranked = sorted(range(len(each)), key=lambda number: summary.bearings[number].rank, reverse=True)
+    detailed = ranked[:_MOST_SECTIONS]
+    curves = len(detailed) * (3 * min(len(indicators), MOST_INDICATORS) + 20) + _MOST_CURVES
+    charts = Charts(summary, min(_MOST_POINTS, _MOST_TREND_NUMBERS // curves))
+    cases = gather_cases(lives, [(each[number], summary.bearings[number]) for number in detailed])
+    scripts = [
+        get_plotlyjs(),
+        resources.files(__package__).joinpath("templates/charts.js").read_text("utf-8"),
+    ]
     page = render_page(
         "diagnosis.html.j2",
-        model=model,
-        model_hash=model_hash(model),
-        condition=Condition(conditions[-1]).name.lower(),
-        verdicts=Counter(verdict for diagnosis in diagnoses for verdict in diagnosis.verdicts).most_common(),
-        trend=trend,
-        spectra=list(_spectra(diagnoses)),
-        files=[
-            (item.name, Counter(item.verdicts).most_common(), list(_rows(item, merged))) for item in diagnoses
-        ],
-        merged=merged,
-        failures=failures,
+        model=lives.model,
+        model_hash=model_hash(lives.model),
+        summary=summary,
+        settings=history and history.settings,
+        severity=_severity_chart(charts, [each[number] for number in ranked[:_MOST_CURVES]], summary),
+        sections={
+            number: Section(case, lives, indicators, charts)
+            for number, case in zip(detailed, cases, strict=True)
+        },
+        explained=stretches.explained,
+        verdict_counts=verdict_counts,
         tone=lambda verdict: "doubt" if verdict in NO_DIAGNOSIS else "good" if is_healthy(verdict) else "bad",
+        failures=failures,
+        most_failures=_MOST_FAILURES,
+        charts=charts.data,
+        scripts={base64.b64encode(hashlib.sha256(code.encode()).digest()).decode(): code for code in scripts},
     )
-    write_atomically(Path(path), page)
+    with writing(path, REPORT) as scratch:
+        scratch.write_bytes(page)
 
 
-def _rows(diagnosis: Diagnosis, merged: bool) -> Iterator[dict[str, Any]]:
-    runs = diagnosis.runs() if merged else [range(index, index + 1) for index in range(len(diagnosis.trend))]
-    worst = [run[diagnosis.results.health[run.start : run.stop].argmin()] for run in runs]
-    for run, index, entry in zip(runs, worst, diagnosis.entries(worst), strict=True):
-        times = {"start_s": diagnosis.start_of(run.start), "end_s": diagnosis.start_of(run.stop)}
-        yield entry | times | {"why": explain(diagnosis.model, diagnosis.results, index)}
-
-
-def _spectra(diagnoses: Sequence[Diagnosis]) -> Iterator[tuple[str, str]]:
-    shown = set()
-    for diagnosis in diagnoses:
-        model = diagnosis.model
-        for verdict, example in diagnosis.examples.items():
-            if verdict not in shown:
-                shown.add(verdict)
-                start = diagnosis.start_of(example.index)
-                caption = f"{model.verdicts[verdict]}: {diagnosis.name} at {start:.2f} s"
-                yield from spectrum_figures(model, caption, example.samples, example.rpm, model.orders)
+def _severity_chart(charts: Charts, lives: Sequence[Life], summary: Summary) -> int:
+    traces = []
+    for number, life in enumerate(lives):
+        stands_out = not number and summary.gravest.condition == Condition.ALARM
+        colour = RED if stands_out else series_colour(life.bearing or number)
+        traces.append(
+            charts.trend(
+                life, charts.rows(life)["severity"], life.name or "severity", colour, 1.3 + stands_out
+            )
+        )
+    return charts.over_time(
+        [*traces, charts.level(1, "alarm limit")], 300, lives[0], yaxis=axis("Severity", rangemode="tozero")
+    )

@@ -11,6 +11,7 @@ _environment = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
 
 def render_page(template: str, **context: Any) -> bytes:

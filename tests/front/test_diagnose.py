@@ -30,6 +30,13 @@ def test_json_holds_the_exact_values(cli, bench, bench_model):
     assert {(entry["file"], entry["verdict"]) for entry in printed} == {(str(bench / "inner-0.npy"), "inner")}
 
 
+def test_the_summary_comes_first_and_detail_on_request(cli, bench, bench_model):
+    arguments = "diagnose", bench_model, "healthy-0.npy", "outer-0.npy", *RATE, "--interval", "7200"
+    brief, full = (cli(*arguments, *more, cwd=bench).stdout for more in ((), ["--detail"]))
+    assert brief.startswith("The bearing is in alarm (outer race) since 2 h 00 min.")
+    assert "outer-0.npy" not in brief and full.startswith(brief) and "outer-0.npy" in full
+
+
 def test_the_alarm_carries_across_files_and_runs(cli, bench, bench_model, tmp_path):
     def alarms(*arguments):
         return [
@@ -67,6 +74,11 @@ def test_a_fleet_goes_on_past_damaged_files(cli, bench, bench_model, tmp_path):
         (("--sample-rate", "4000"), "4000"),
         ((*RATE, "--orders", "1,2"), "BPFO"),
         ((*RATE, "--csv", "healthy-0.npy"), "destroy"),
+        ((*RATE, "--csv", "manifest.csv"), "destroy"),
+        ((*RATE, "--report", "inner-0.npy"), "destroy"),
+        ((*RATE, "--parquet", "inner-0.npy"), "destroy"),
+        ((*RATE, "--interval", "0"), "interval"),
+        ((*RATE, "--false-alarms", "7"), "false_alarms"),
         ((*RATE, "--channel", "1|1"), "channel"),
         ((*RATE, "--history", "manifest.csv"), "damaged"),
     ],
@@ -117,10 +129,12 @@ class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
         self.tags, self.links, self.text = set(), [], ""
-        self.feed(path.read_text())
+        self.scripts = 0
+        self.feed(path.read_text(encoding="utf-8"))
 
     def handle_starttag(self, tag, attrs):
         self.tags.add(tag)
+        self.scripts += tag == "script"
         self.links += [value for name, value in attrs if name in ("src", "href") or name.startswith("on")]
 
     def handle_data(self, data):
@@ -148,7 +162,8 @@ def test_labels_and_file_names_stay_text(bench, bench_model, tmp_path, monkeypat
         *_, last = csv.DictReader(file)
     assert (last["file"], last["verdict"]) == (f"'{name}", f"'{label}")
     page = Page(tmp_path / "out.html")
-    assert_safe_and_self_contained(page)
+    # The charts' data, plotly.js and the script that joins them.
+    assert page.scripts == 3 and "img" not in page.tags and all(link.startswith("#") for link in page.links)
     for text in (label, name, "flat line", "Furthest outside", "Ahead of"):
         assert text in page.text
 

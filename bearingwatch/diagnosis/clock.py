@@ -1,0 +1,41 @@
+"""What a time in seconds means, and how it is written."""
+
+from datetime import datetime, timedelta
+from enum import Enum
+
+EPOCH = datetime(1970, 1, 1)
+MINUTE, HOUR, DAY = 60.0, 3600.0, 86400.0
+
+
+class Clock(Enum):
+    DATE = "date"
+    """Seconds since 1970, as the recordings' own clock reads."""
+    INTERVAL = "interval"
+    """Seconds since the first recording, from the stated interval between recordings."""
+    RECORDED = "recorded"
+    """Seconds of signal. The pauses between recordings are not known."""
+
+    def exported(self, seconds: float) -> str | float | None:
+        """The `time` of JSON and CSV: a date in ISO 8601, seconds since the first recording, or nothing."""
+        if self is Clock.DATE:
+            return (EPOCH + timedelta(seconds=seconds)).isoformat()
+        return seconds if self is Clock.INTERVAL else None
+
+    def shown(self, seconds: float) -> str:
+        if self is Clock.DATE:
+            return (EPOCH + timedelta(seconds=seconds)).isoformat(" ", "seconds")
+        if seconds < MINUTE:
+            return f"{round(seconds, 2):g} s"
+        hours, rest = divmod(round(seconds), 3600)
+        return f"{hours} h {rest // 60:02} min {rest % 60:02} s".removeprefix("0 h ").removesuffix(" 00 s")
+
+
+def unit_for(seconds: float) -> tuple[str, float]:
+    """The name and length of the unit that suits a duration."""
+    units = ("days", DAY), ("h", HOUR), ("min", MINUTE)
+    return next(((name, length) for name, length in units if seconds >= 2 * length), ("s", 1.0))
+
+
+def duration_text(seconds: float) -> str:
+    name, length = unit_for(seconds)
+    return f"{float(f'{seconds / length:.2g}'):g} {name}"

@@ -1,0 +1,215 @@
+"""A history file, and the journal beside it.
+
+The history file holds exactly the bytes of `bw_history_save`, so it can go to a board and back. What only the
+ground knows is in `FILE.sqlite`: the recordings that have been counted, their times, and what came of each.
+The journal is also the lock, so runs on one history take turns.
+"""
+
+import contextlib
+import hashlib
+import io
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from bearingwatch.common.atomic import write_atomically
+from bearingwatch.common.errors import InputError
+from bearingwatch.common.progress import Progress
+from bearingwatch.diagnosis.clock import Clock
+from bearingwatch.diagnosis.reading import Reading, Source
+from bearingwatch.diagnosis.track import Track, track_type
+from bearingwatch.runtime.features.extraction import Memory
+from bearingwatch.runtime.history import History
+from bearingwatch.runtime.model.verdicts import INVALID
+from bearingwatch.trainer.recordings.ordering import fingerprint
+from bearingwatch.trainer.recordings.request import blaming
+
+_APPLICATION = int.from_bytes(b"bwj1")
+_TABLES = (
+    # One row for each run, with a hash of the history that it left.
+    "runs (id INTEGER PRIMARY KEY, history BLOB, interval REAL, memory BLOB)",
+    # A file that was learned from has no track.
+    """files (id INTEGER PRIMARY KEY, run INTEGER, key BLOB, learned INTEGER, path BLOB, reading BLOB,
+        clock TEXT, start REAL, stop REAL, usable INTEGER, track BLOB, UNIQUE (key, learned))""",
+)
+_RETRY_SECONDS = 0.1
+# No history is near this long, and a recording named by mistake need not be read whole.
+_MOST_HISTORY_BYTES = 1 << 24
+
+
+def journal_path(history: Path) -> Path:
+    return history.with_name(f"{history.name}.sqlite")
+
+
+def key_of(source: Source) -> bytes:
+    """Equal for the same content, made at the same time and read in the same way, whatever its name."""
+    with contextlib.suppress(OSError, InputError):
+        settings = [
+            float(value) if isinstance(value, int) else value for value in vars(source.reading).values()
+        ]
+        return hashlib.sha256(fingerprint(source.path) + repr((source.date, settings)).encode()).digest()
+    # It is reported when it is read.
+    return b""
+
+
+@dataclass(frozen=True)
+class Listed:
+    source: Source
+    start: float
+    stop: float
+
+
+class Journal:
+    def __init__(self, database: sqlite3.Connection, path: Path, history: History, waited: bool) -> None:
+        self._database, self._path, self._history = database, path, history
+        self.waited = waited
+        """Whether another run had the history when this one began."""
+        last = database.execute("SELECT id, interval, memory FROM runs ORDER BY id DESC").fetchone()
+        self._run = last[0] + 1 if last else 0
+        self.interval: float | None = last[1] if last else None
+        self.memory: Memory = msgspec.msgpack.decode(last[2], ext_hook=_unpack) if last else {}
+
+    def _track(self, stored: bytes) -> Track:
+        rows = np.frombuffer(stored, track_type(len(self._history.indicators)))
+        return rows.reshape(-1, len(self._history.bearings)).copy()
+
+    def counted(self, key: bytes) -> tuple[Track, Clock] | None:
+        """What came of a file that was watched before."""
+        query = "SELECT track, clock FROM files WHERE key = ? AND learned = 0"
+        found = self._database.execute(query, [key]).fetchone()
+        return found and (self._track(found[0]), Clock(found[1]))
+
+    def has_learned(self, key: bytes) -> bool:
+        return any(self._database.execute("SELECT 1 FROM files WHERE key = ? AND learned = 1", [key]))
+
+    def start_of(self, key: bytes, clock: Clock) -> float | None:
+        query = "SELECT start FROM files WHERE key = ? AND clock = ?"
+        found = self._database.execute(query, [key, clock.value]).fetchone()
+        return found and found[0]
+
+    def _listed(self, condition: str, *values: Any) -> Iterator[tuple[Listed, bytes]]:
+        query = f"SELECT path, reading, start, stop, track FROM files WHERE {condition}"
+        for path, reading, start, stop, track in self._database.execute(query, values):
+            source = Source(Path(os.fsdecode(path)), msgspec.json.decode(reading, type=Reading))
+            yield Listed(source, start, stop), track
+
+    def latest(self, clock: Clock, watched: bool) -> Listed | None:
+        """The last file in time. With `watched`, the last that gave the history a valid window."""
+        found = self._listed("clock = ? AND usable >= ? ORDER BY start DESC LIMIT 1", clock.value, watched)
+        return next((listed for listed, _ in found), None)
+
+    def baseline(self) -> list[Source]:
+        return [listed.source for listed, _ in self._listed("learned = 1 ORDER BY id")]
+
+    def tracks(self, clock: Clock) -> Iterator[tuple[Source, Track]]:
+        for listed, track in self._listed("learned = 0 AND clock = ? ORDER BY id", clock.value):
+            yield listed.source, self._track(track)
+
+    def add(self, key: bytes, listed: Listed, clock: Clock, track: Track | None) -> None:
+        """Lists a file as watched or, with no track, as learned from."""
+        where = os.fsencode(listed.source.path.absolute()), msgspec.json.encode(listed.source.reading)
+        usable = track is not None and bool((track["verdict"] != INVALID).any())
+        stored = None if track is None else track.tobytes()
+        self._database.execute(
+            "REPLACE INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [self._run, key, track is None, *where, clock.value, listed.start, listed.stop, usable, stored],
+        )
+
+    def forget(self) -> None:
+        self._database.execute("DELETE FROM files")
+        self.memory = {}
+
+    def forget_learning(self) -> None:
+        self._database.execute("DELETE FROM files WHERE learned = 1")
+
+    def save(self) -> None:
+        """If this stops between its two writes, the next run takes the journal back to match the history."""
+        record, memory = self._history.save(), msgspec.msgpack.encode(self.memory, enc_hook=_pack)
+        nothing = msgspec.msgpack.encode({})
+        self._database.execute("UPDATE runs SET memory = ? WHERE id = ?", [nothing, self._run - 2])
+        row = [self._run, hashlib.sha256(record).digest(), self.interval, memory]
+        self._database.execute("INSERT INTO runs VALUES (?, ?, ?, ?)", row)
+        self._database.commit()
+        write_atomically(self._path, record)
+
+
+@contextlib.contextmanager
+def open_journal(path: Path, history: History, progress: Progress) -> Iterator[Journal]:
+    """Waits for its turn, and restores `history` from `path` if that exists. Only `save` changes anything."""
+    path = path.resolve() if path.is_symlink() else path
+    # Before anything is made beside a file that was named by mistake.
+    restore(history, path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        database, waited = _lock(journal_path(path), progress)
+        with contextlib.closing(database):
+            _prepare(database)
+            _rewind(database, path, restore(history, path), progress)
+            yield Journal(database, path, history, waited)
+    except sqlite3.Error as error:
+        raise InputError(f"{journal_path(path)}, the history's journal, cannot be used: {error}") from error
+
+
+def restore(history: History, path: Path) -> bytes:
+    if not path.exists():
+        return b""
+    with blaming(path), path.open("rb") as file:
+        record = file.read(_MOST_HISTORY_BYTES)
+        history.restore(record)
+    return record
+
+
+def _lock(path: Path, progress: Progress) -> tuple[sqlite3.Connection, bool]:
+    waited = False
+    while True:
+        database = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
+        try:
+            # The lock then outlasts the commit, until the history has been written too.
+            database.execute("PRAGMA locking_mode = EXCLUSIVE")
+            database.execute("BEGIN EXCLUSIVE")
+            return database, waited
+        except sqlite3.Error as error:
+            database.close()
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise
+        if not waited:
+            progress.note("Waiting for another run to finish with this history.")
+        waited = True
+        time.sleep(_RETRY_SECONDS)
+
+
+def _prepare(database: sqlite3.Connection) -> None:
+    if database.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION:
+        return
+    if any(database.execute("SELECT 1 FROM sqlite_master")):
+        raise sqlite3.DatabaseError("it is another program's database")
+    database.execute(f"PRAGMA application_id = {_APPLICATION}")
+    for table in _TABLES:
+        database.execute(f"CREATE TABLE {table}")
+
+
+def _rewind(database: sqlite3.Connection, path: Path, record: bytes, progress: Progress) -> None:
+    """Keeps the runs that led to this very history. It may be a backup, a board's, or missing."""
+    query = "SELECT coalesce(max(id), -1) FROM runs WHERE history = ?"
+    (last,) = database.execute(query, [hashlib.sha256(record).digest()]).fetchone()
+    database.execute("DELETE FROM files WHERE run > ?", [last])
+    if database.execute("DELETE FROM runs WHERE id > ?", [last]).rowcount and record and last < 0:
+        progress.note(
+            f"{path} was changed elsewhere, so the list of recordings that it has counted starts anew."
+        )
+
+
+def _pack(array: Any) -> msgspec.msgpack.Ext:
+    np.save(stored := io.BytesIO(), array, allow_pickle=False)
+    return msgspec.msgpack.Ext(1, stored.getvalue())
+
+
+def _unpack(_code: int, stored: memoryview) -> Any:
+    return np.load(io.BytesIO(stored), allow_pickle=False)

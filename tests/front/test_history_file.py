@@ -1,0 +1,171 @@
+"""Runs that share a history file count each recording once, and never lose an alarm."""
+
+import shutil
+import sqlite3
+import threading
+
+import numpy as np
+import pytest
+
+import bearingwatch as bw
+from bearingwatch.common.progress import SILENT, NoteKeeper
+
+
+@pytest.fixture
+def model(bench_model):
+    return bw.load_model(bench_model)
+
+
+@pytest.fixture
+def folder(bench, tmp_path, monkeypatch):
+    """`folder(name=source)` copies recordings of the bench into the working folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def copy(names):
+        for name, source in names.items():
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            shutil.copy(bench / f"{source}.npy", tmp_path / name)
+
+    return copy
+
+
+def run(model, *files, **options):
+    return bw.diagnose(model, files, sample_rate=8000, history="h", **options)
+
+
+def saved(model, path="h"):
+    history = bw.History(model)
+    with open(path, "rb") as file:  # noqa: PTH123
+        history.restore(file.read())
+    return history
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"), [("2024-03-01.npy", "2024-03-02.npy"), ("run-2.npy", "run-10.npy")]
+)
+@pytest.mark.parametrize("faulty", ["older", "newer"])
+def test_runs_out_of_order_lose_no_alarm(model, folder, older, newer, faulty):
+    sources = ["outer-0", "healthy-0"] if faulty == "older" else ["healthy-0", "outer-0"]
+    folder(dict(zip((older, newer), sources, strict=True)))
+    run(model, newer)
+    late = run(model, older)
+    assert saved(model).condition == late.summary.gravest.condition == bw.Condition.ALARM
+    assert late[0].conditions[-1] == bw.Condition.ALARM
+
+
+def test_as_given_overrides_the_order_of_names(model, folder):
+    folder({"run-9999.npy": "outer-0", "run-1.npy": "healthy-0"})
+    run(model, "run-9999.npy")
+    run(model, "run-1.npy", as_given=True)
+    assert saved(model).condition == bw.Condition.NORMAL
+
+
+def test_runs_at_once_take_turns_and_keep_the_alarm(model, folder):
+    folder({"a.npy": "outer-0", "b.npy": "healthy-0"})
+    waiting = threading.Event()
+
+    class Waiting(bw.Progress):
+        def note(self, message):
+            waiting.set()
+
+    first = bw.diagnose_each(model, "a.npy", sample_rate=8000, history="h")
+    next(first)
+    second = threading.Thread(target=run, args=(model, "b.npy"), kwargs={"progress": Waiting()})
+    second.start()
+    assert waiting.wait(20)
+    assert list(first) == []
+    second.join()
+    assert saved(model).condition == bw.Condition.ALARM
+
+
+def test_a_file_fed_again_counts_once_and_shows_the_same(model, bench, folder, tmp_path):
+    folder({})
+    np.save("brief.npy", np.load(bench / "outer-0.npy")[: 2 * 1024])
+    shutil.copy("brief.npy", "copy.npy")
+    first, record, keeper = run(model, "brief.npy"), (tmp_path / "h").read_bytes(), NoteKeeper(SILENT)
+    assert list(run(model, "brief.npy")[0].entries()) == list(first[0].entries())
+    run(model, "copy.npy", progress=keeper)
+    assert (tmp_path / "h").read_bytes() == record
+    assert saved(model).condition != bw.Condition.ALARM
+    assert "already counted 1" in keeper.notes[-1]
+
+
+def test_a_backup_or_a_deleted_history_counts_its_files_again(model, folder, tmp_path):
+    folder({"1.npy": "healthy-0", "2.npy": "outer-0"})
+    run(model, "1.npy")
+    shutil.copy("h", "backup")
+    for undo in (lambda: None, lambda: shutil.copy("backup", "h"), (tmp_path / "h").unlink):
+        undo()
+        assert run(model, "1.npy", "2.npy").summary.recordings == 2
+        assert saved(model).condition == bw.Condition.ALARM
+
+
+def test_the_file_is_what_a_board_saves(model, folder, tmp_path):
+    folder({"1.npy": "healthy-0", "2.npy": "outer-0", "3.npy": "outer-1"})
+    board = bw.History(model)
+    board.follow(run(model, "1.npy")[0].results)
+    assert (tmp_path / "h").read_bytes() == board.save()
+    bw.diagnose(model, "2.npy", sample_rate=8000, history=board)
+    (tmp_path / "h").write_bytes(board.save())
+    assert (run(model, "3.npy")[0].conditions == bw.Condition.ALARM).all()
+
+
+def test_an_unfinished_run_changes_nothing(model, folder, tmp_path):
+    folder({"1.npy": "outer-0", "2.npy": "outer-1"})
+    unfinished = bw.diagnose_each(model, ["1.npy", "2.npy"], sample_rate=8000, history="h", csv="out.csv")
+    next(unfinished)
+    unfinished.close()
+    assert not (tmp_path / "h").exists() and not (tmp_path / "out.csv").exists()
+    assert run(model, "1.npy").summary.gravest.condition == bw.Condition.ALARM
+
+
+def test_the_summary_spans_runs_and_the_interval_is_remembered(model, folder):
+    folder({"1.npy": "healthy-0", "2.npy": "outer-0", "3.npy": "outer-1"})
+    run(model, "1.npy", "2.npy", interval=600)
+    last = run(model, "3.npy")
+    assert next(last[0].entries())["time"] == 1200
+    assert last.summary.recordings == 3
+    assert last.summary.gravest.since == pytest.approx(600 + 2 * 1024 / 8000)
+
+
+def test_another_program_s_database_is_left_alone(model, folder, tmp_path):
+    folder({"1.npy": "healthy-0"})
+    database = sqlite3.connect("h.sqlite")
+    database.execute("CREATE TABLE mine (x)")
+    database.close()
+    before = (tmp_path / "h.sqlite").read_bytes()
+    with pytest.raises(bw.InputError, match="another program"):
+        run(model, "1.npy")
+    assert (tmp_path / "h.sqlite").read_bytes() == before
+
+
+DAYS = {f"life/2024-03-0{1 + n // 2}_{12 * (n % 2):02}-00-00.npy": f"healthy-{n}" for n in range(4)}
+
+
+@pytest.mark.parametrize(("first", "files"), [(3, 3), ("1d", 2), ("day", 2), ("25 h", 3), (None, 4)])
+def test_commissioning_on_the_first_recordings(model, folder, first, files):
+    folder(DAYS)
+    learned = bw.commission(model, "life", sample_rate=8000, history="h", first=first)
+    assert (learned.ok, learned.recordings, saved(model).bearings[0].learned) == (True, files, 12 * files)
+    again = bw.commission(model, "life", sample_rate=8000, history="h", first=first)
+    assert (again.recordings, saved(model).bearings[0].learned) == (0, 12 * files)
+
+
+def test_too_little_to_commission_writes_no_history(cli, bench_model, bench, tmp_path):
+    done = cli(
+        "commission", bench_model, bench / "healthy-0.npy", "--sample-rate=8000", "--history", tmp_path / "h"
+    )
+    assert done.returncode == 2 and "no baseline" in done.stderr
+    assert not (tmp_path / "h").exists()
+
+
+def test_a_commissioned_alarm_stands_until_a_reset(model, folder):
+    folder(DAYS | {"2024-03-03.npy": "outer-0", "2024-03-04.npy": "outer-1", "2024-03-05.npy": "healthy-4"})
+    bw.commission(model, "life", sample_rate=8000, history="h", false_alarms=0.01)
+    standing = run(model, "2024-03-03.npy", "2024-03-04.npy", "2024-03-05.npy").summary.gravest
+    assert standing.condition == bw.Condition.ALARM and standing.severity > 1
+    assert saved(model).settings.false_alarms_per_hour == pytest.approx(0.01)
+    with pytest.raises(bw.InputError, match="no bearing is named"):
+        bw.reset(model, "h", bearing="b9")
+    assert bw.reset(model, "h").condition == saved(model).condition != bw.Condition.ALARM
+    assert run(model, "2024-03-05.npy").summary.gravest.onset is None

@@ -65,7 +65,8 @@ def _ims(seed: int) -> Lines:
     hours = [int(when[8:10]) * 24 + int(when[11:13]) + int(when[14:16]) / 60 for when in times]
     for left in (72, 41, 20, 3):
         at = int(np.abs(np.subtract(hours, hours[-1] - left)).argmin())
-        yield f"IMS severities with {left} hours left: {', '.join(f'{one:.2f}' for one in course.severity[at])}."
+        severities = ", ".join(f"{one:.2f}" for one in course.severity[at])
+        yield f"IMS severities with {left} hours left: {severities}."
 
 
 def _rms_alarm(run: machines.Run, decibels: float) -> int | None:
@@ -100,7 +101,7 @@ def _femto(seed: int) -> Lines:
             f"FEMTO {name}: ends in {_state(model, course)}; alarm at snapshot {alarms[0]} (quiet until "
             f"{run.quiet_until}); minutes of warning {minutes[0]}, and by RMS {minutes[1]}."
         )
-    yield f"FEMTO: {_early(ours, runs.values())} early alarms; the RMS threshold is {decibels} dB over its baseline."
+    yield f"FEMTO: {_early(ours, runs.values())} early alarms; the RMS threshold is +{decibels} dB."
 
 
 def _gearbox(seed: int) -> Lines:
@@ -111,7 +112,7 @@ def _gearbox(seed: int) -> Lines:
         alarms = course.conditions == Condition.ALARM
         yield (
             f"Gearbox, {gears} gears: {(course.conditions == Condition.NORMAL).mean():.1%} normal, "
-            f"{alarms.mean():.1%} alarm, {(alarms & (course.faults != 0)).mean():.1%} alarm that names a fault."
+            f"{alarms.mean():.1%} alarm, {(alarms & (course.faults != 0)).mean():.1%} naming a fault."
         )
 
 
@@ -129,13 +130,14 @@ def _cwru(seed: int) -> Lines:
     sound = Results.joined([record.results.each[1 - record.damaged] for record in records])
     faulty = (sound.verdicts >= FIRST_LABEL) & (sound.verdicts != model.verdicts.index("healthy"))
     yield (
-        f"CWRU's sound end, uncommissioned: named faulty in {faulty.mean():.1%} of {len(faulty)} windows, and "
-        f"hearing its neighbour in {(sound.reasons == Reason.NEIGHBOUR).mean():.1%}."
+        f"CWRU's sound end, uncommissioned: named faulty in {faulty.mean():.1%} of {len(faulty)} windows, "
+        f"and hearing its neighbour in {(sound.reasons == Reason.NEIGHBOUR).mean():.1%}."
     )
     for label in ("inner", "outer", "ball"):
         own = Results.joined([one.results.each[one.damaged] for one in records if one.label == label])
+        recall = (own.verdicts == model.verdicts.index(label)).mean()
         yield (
-            f"CWRU's damaged end, {label}: recall {(own.verdicts == model.verdicts.index(label)).mean():.3f}; "
+            f"CWRU's damaged end, {label}: recall {recall:.3f}; "
             f"{(own.reasons == Reason.NEIGHBOUR).mean():.1%} put down to the neighbour."
         )
 
@@ -151,7 +153,7 @@ def _healthy_windows(model: Model, count: int, rng: np.random.Generator) -> Resu
     levels = rng.normal(-20, 0.7, shape) + 4 * loads[:, None, None]
     levels += (knocked * rng.uniform(5, 30, shape[:2]))[..., None]
     verdicts = np.where(knocked, UNKNOWN, model.verdicts.index("healthy"))
-    rpm = rng.uniform(*machines.MACHINES["ims"].rpm or (), count)
+    rpm = rng.uniform(1900, 2100, count)
     return drawn_results(model, np.where(is_line, lines, levels), verdicts, knocked * Reason.NO_LINE, rpm=rpm)
 
 
@@ -171,9 +173,9 @@ def _false_alarms(seed: int) -> Lines:
                 cautious += (conditions == Condition.CAUTION).mean() / HOURS
                 history.maintain()
         yield (
-            f"Drawn indicators, four bearings, {HOURS} hours, commissioned anew on 60 windows every {hours_each}: "
-            f"{alarms} false alarms where {rate:g} an hour allows {rate * HOURS:g}; caution {cautious:.2%} of the "
-            f"time; {HOURS * windows_an_hour / seconds:,.0f} windows a second."
+            f"Drawn indicators of four bearings for {HOURS} hours, commissioned on 60 windows every "
+            f"{hours_each}: {alarms} false alarms where {rate:g} an hour allows {rate * HOURS:g}; caution "
+            f"{cautious:.2%} of the time; {HOURS * windows_an_hour / seconds:,.0f} windows a second."
         )
 
 

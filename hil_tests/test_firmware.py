@@ -1,9 +1,11 @@
 """The root CMake project, and the example that it builds for the Cortex-M4."""
 
 import subprocess
+from itertools import groupby
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 from bearingwatch.codegen.targets.running import run_program
 from bearingwatch.codegen.targets.table import built_in_targets
@@ -37,8 +39,11 @@ def test_cmake_builds_the_demo_by_default_and_its_example_keeps_up(target, need,
     need("cmake")
     cmake_build("", target("cortex-m4").name, tmp_path)
     model = load_model(tmp_path / "demo" / "model.json")
-    counts = np.random.default_rng(0).normal(0, 400, 5 * model.window).astype(np.int16)
-    words = run_example(tmp_path / "bw_example.elf", target, counts, QUICK_CPU, rpm=1780)
+    # A resonance, since white noise shows no machine.
+    noise = np.random.default_rng(0).normal(0, 400, (5 * model.window, model.channels))
+    counts = lfilter([1], [1, 0, 0.9], noise, axis=0).astype(np.int16)
+    rpm = (model.speed.low + model.speed.high) / 2
+    words = run_example(tmp_path / "bw_example.elf", target, counts, QUICK_CPU, rpm=rpm)
 
     assert words[-1][0] == NORMAL
     assert Condition.UNMONITORED not in {word[1] for word in words}
@@ -56,46 +61,86 @@ def test_the_word_matches_a_published_one(small, target, tmp_path):
 
 
 def decode(word):
+    """The label, the status, the condition, the nine bits after it, and the figure."""
     assert word.bit_count() % 2 == 1
-    assert (int(f"{word & 0xFF:08b}"[::-1], 2), word >> 8 & 3) == (0o270, 1)
-    return word >> 29 & 3, word >> 10 & 7, word >> 13 & 511, word >> 22 & 127
+    assert word >> 8 & 3 == 1
+    return (
+        int(f"{word & 0xFF:08b}"[::-1], 2),
+        word >> 29 & 3,
+        word >> 10 & 7,
+        word >> 13 & 511,
+        word >> 22 & 127,
+    )
 
 
-def run_example(program, target, counts, speed, rpm=0):
+def run_example(program, target, counts, speed, rpm=0, commissioning=0, label=0o270):
+    """The words with this label, less the label."""
     # Nearly a block more lets the main loop finish with the last before the input ends.
     samples = np.concatenate([counts.ravel(), np.zeros(BLOCK - 1, np.int16)]).astype("<i2")
-    given = np.array([SCALE, rpm], "<f4").tobytes() + samples.tobytes()
+    given = np.array([SCALE, rpm, commissioning], "<f4").tobytes() + samples.tobytes()
     output = run_program(target("cortex-m4"), program, given, options=speed, timeout=60)
     first, *rest = (decode(word) for word in np.frombuffer(output, "<u4").tolist())
-    assert first == (FUNCTIONAL_TEST, 0, 0, 0)
-    return rest
+    assert first == (0o270, FUNCTIONAL_TEST, 0, 0, 0)
+    return [word[1:] for word in rest if word[0] == label]
+
+
+def changes(words):
+    """A word may lag its window by a few steps, so only the order of different ones is certain."""
+    return [word for word, _ in groupby(words) if word[1] != Condition.STARTING]
 
 
 @pytest.fixture(scope="module")
-def story(small):
-    """Windows of ADC counts, a block each: a sound bearing, a dead sensor, and then a fault."""
+def windows(small):
+    """Windows of ADC counts, a report each: sound ones, and faulty ones."""
     assert small.model.window == BLOCK
-    noise = np.random.default_rng(0).standard_normal((200, BLOCK)) * np.geomspace(1000, 7000, 200)[:, None]
+    noise = np.random.default_rng(0).standard_normal((600, BLOCK)) * np.geomspace(1000, 7000, 600)[:, None]
     counts = noise.astype(np.int16)
     verdicts = diagnose_windows(small.model, counts * SCALE).verdicts
-    healthy, faulty = counts[verdicts == FIRST_LABEL][:1], counts[verdicts > FIRST_LABEL][:1]
-    return np.concatenate([*[healthy] * 3, *[0 * healthy] * 5, *[healthy] * 6, *[faulty] * 5])
+    return counts[verdicts == FIRST_LABEL], counts[verdicts > FIRST_LABEL]
+
+
+@pytest.fixture(scope="module")
+def story(windows):
+    """A sound bearing, a dead sensor, and then a fault."""
+    healthy, faulty = windows
+    return np.concatenate([healthy[:3], 0 * healthy[:5], healthy[3:9], faulty[:5]])
+
+
+def status_of(condition):
+    return NO_COMPUTED_DATA if condition == Condition.UNMONITORED else NORMAL
 
 
 def test_the_example_transmits_what_python_would(small, story, cortex_firmware, target):
-    results, history, expected = diagnose_windows(small.model, story * SCALE), History(small.model), []
-    for outcome in zip(results.verdicts, results.reasons, results.health, strict=True):
-        condition = history.update(*outcome)
-        status = NO_COMPUTED_DATA if condition == Condition.UNMONITORED else NORMAL
-        fault = history.fault if condition == Condition.ALARM else 0
-        expected.append((status, condition, fault, int(history.trend * np.float32(100))))
+    course = History(small.model).follow(diagnose_windows(small.model, story * SCALE))
+    told = zip(
+        course.conditions[:, 0], course.faults[:, 0], course.trend[:, 0] * np.float32(100), strict=True
+    )
+    expected = [(status_of(condition), condition, fault, int(percent)) for condition, fault, percent in told]
+    words = run_example(cortex_firmware / "bw_example.elf", target, np.vstack([story, story[-1:]]), QUICK_CPU)
 
     assert {word[1] for word in expected} == {Condition.NORMAL, Condition.UNMONITORED, Condition.ALARM}
-    assert run_example(cortex_firmware / "bw_example.elf", target, story, QUICK_CPU) == expected
+    assert changes(words)[: len(changes(expected))] == changes(expected)
 
 
-def test_an_overloaded_example_reports_no_data(story, cortex_firmware, target):
-    words = run_example(cortex_firmware / "bw_example.elf", target, np.tile(story[0], 100), SLOW_CPU)
+def test_the_example_commissions_and_then_watches(small, windows, cortex_firmware, target):
+    healthy = windows[0]
+    louder = np.random.default_rng(1).integers(-32000, 32000, (12, BLOCK), np.int16)
+    counts, seconds = np.vstack([healthy[:20], louder]), 16.9 * BLOCK / small.model.sample_rate
+    program = cortex_firmware / "bw_example.elf"
+    words = run_example(program, target, counts, QUICK_CPU, commissioning=seconds, label=0o271)
+    commissioned = [bool(word[2] >> 8) for word in words]
+
+    assert not any(commissioned[:14])
+    assert all(commissioned[15:])
+    assert words[18][:2] == (NORMAL, Condition.NORMAL)
+    assert words[18][3] < 5
+    assert words[-1][:2] == (NORMAL, Condition.ALARM)
+    assert words[-1][3] >= 10
+
+
+def test_an_overloaded_example_reports_no_data(windows, cortex_firmware, target):
+    counts = np.tile(windows[0][:10], (10, 1))
+    words = run_example(cortex_firmware / "bw_example.elf", target, counts, SLOW_CPU)
     assert words[-1][:2] == (NO_COMPUTED_DATA, Condition.UNMONITORED)
 
 

@@ -27,8 +27,8 @@ CAUTION_SHARE = np.float32(0.5)
 
 LINE_SURPRISE = np.float32(7)
 """Chance or a knock fakes a fault's whole comb in fewer than one window of 2,000."""
-LEVEL_SURPRISE = np.float32(3)
-"""Knocks may raise a level in one window of 40."""
+LEVEL_SURPRISE = np.float32(4)
+"""Knocks may raise a level in one window of 100."""
 DOUBT_SHARE = np.float32(1 / 3)
 """A window takes back at most this share of what one can add, so a rise in one window of three adds up."""
 LEAST_THRESHOLD = np.float32(4)

@@ -134,6 +134,7 @@ def _power_cycle(name: str, twin: History, fill: int) -> Iterator[Exchange]:
     yield _with_record(_called(f"{name}, saved", Call.HISTORY_SAVE), twin)
     twin.restore(twin.save())
     yield _told(_called(f"{name}, restored", Call.HISTORY_RESTORE, command(Command.FILL_HISTORY, fill)), twin)
+    yield Exchange(f"{name}, restored", command(Command.TELL_REVISION), [Field("history", "revision", 1)])
     yield _with_record(_called(f"{name}, saved again", Call.HISTORY_SAVE, _load_record(b"")), twin)
 
 

@@ -3,7 +3,8 @@
 import argparse
 import importlib
 
-NAMES = ("firmware", "interfaces", "workstation", "reading", "genetic", "diagnosis")
+NAMES: tuple[str, ...] = ("firmware", "interfaces", "workstation", "reading", "genetic", "search")
+NAMES += ("diagnosis", "monitoring", "outlook")
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Runs these benchmarks, or all.")
 parser.add_argument("names", nargs="*", metavar="|".join(NAMES))

@@ -1,1 +1,1 @@
-"""The steps of the envelope stage: demodulation, the spectrum over shaft angle, and the search for combs."""
+"""The steps of the envelope stage: demodulation, the spectrum over shaft angle, and the search for lines."""

@@ -1,17 +1,23 @@
-"""Finds each fault's harmonics in the order spectrum, allowing for slip and for error in the stated speed."""
+"""Features of version 1: combs in the mean of the bands' order spectra, each sought by itself."""
 
 import math
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bearingwatch.common.arrays import Floats, Integers
+from bearingwatch.runtime.features.table import Parameter
 from bearingwatch.runtime.numerics.elementary import decibels
 from bearingwatch.runtime.numerics.sums import ordered_sum
-from bearingwatch.runtime.orders import Orders
+from bearingwatch.runtime.orders import FAULTS, Orders
 
-FAULTS = ("outer", "inner", "ball")
+STRUCK = FAULTS[:3]
+"""The parts whose combs have more features than their height."""
+LOW_BANDS = 3
+NOISE_DECIBELS = np.float32(4.5)
+"""An envelope's noise stands this high; a sibling any lower says nothing about the shaft."""
 FAULT_HARMONICS = 3
 CAGE_HARMONICS = 4
 SHAFT_HARMONICS = 8
@@ -85,3 +91,50 @@ def mean_height(spectrum: Floats, bands: int, tops: Integers, ratios: Integers) 
     """(n,): the lines' mean height in decibels, in a spectrum summed over `bands`."""
     lines = np.take_along_axis(spectrum, line_bins(tops, ratios), axis=1)
     return ordered_sum(decibels(lines / np.float32(bands))) / np.float32(len(ratios))
+
+
+def comb_features(spectra: Floats, sought: dict[str, Comb]) -> dict[str, Floats]:
+    """`spectra` is (bands, n, bins)."""
+    bands, low, spectrum = (
+        len(spectra),
+        ordered_sum(spectra[:LOW_BANDS], axis=0),
+        ordered_sum(spectra, axis=0),
+    )
+    features, strongest = {}, np.zeros(len(spectrum), np.float32)
+    for name, comb in sought.items():
+        tops = comb.best_top(spectrum)
+        harmonics = features[f"{name} harmonics dB"] = mean_height(spectrum, bands, tops, comb.harmonics)
+        strongest = np.maximum(strongest, harmonics)
+        if name in STRUCK:
+            rival = np.maximum(mean_height(spectrum, bands, tops, comb.siblings), NOISE_DECIBELS)
+            in_low_bands = mean_height(low, LOW_BANDS, comb.best_top(low), comb.harmonics)
+            features |= {
+                f"{name} harmonics in low bands dB": in_low_bands,
+                f"{name} fundamental dB": mean_height(spectrum, bands, tops, comb.harmonics[:1]),
+                f"{name} sidebands dB": mean_height(spectrum, bands, tops, comb.sidebands),
+                f"{name} harmonics over shaft lines dB": harmonics - rival,
+            }
+    highest = decibels(spectrum.max(axis=1) / np.float32(bands))
+    return features | {"highest line over all harmonics dB": highest - strongest}
+
+
+def tables(sought: dict[str, Comb]) -> dict[str, Parameter]:
+    shares = "as fixed-point shares of the top harmonic's bin"
+    words: dict[str, tuple[ArrayLike, str]] = {
+        "first_tops": (
+            [comb.tops[0] for comb in sought.values()],
+            "The lowest bin of each comb's top harmonic.",
+        ),
+        "last_tops": ([comb.tops[-1] for comb in sought.values()], "The highest."),
+        "fault_harmonics": (sought["outer"].harmonics, f"A fault's lines, {shares}."),
+        "cage_harmonics": (sought["cage"].harmonics, "The cage's."),
+        "shaft_harmonics": (sought["shaft"].harmonics, "The shaft's."),
+        "sidebands": ([sought[fault].sidebands for fault in STRUCK], "Each fault's sidebands."),
+        "siblings": (
+            [sought[fault].siblings for fault in STRUCK],
+            "The shaft's lines, if the fault's are some.",
+        ),
+    }
+    return {
+        name: Parameter(np.asarray(values, np.uint32), meaning) for name, (values, meaning) in words.items()
+    }

@@ -14,14 +14,12 @@ from numpy.typing import NDArray
 
 from bearingwatch.common.arrays import Floats, Integers
 from bearingwatch.runtime.features.envelope.taper import EDGE_SHARE, taper
-from bearingwatch.runtime.numerics.butterflies import power
+from bearingwatch.runtime.numerics.butterflies import Complex, power
 from bearingwatch.runtime.numerics.elementary import SQRT_GUESS_BITS
-from bearingwatch.runtime.numerics.fourier import Fourier
+from bearingwatch.runtime.numerics.fourier import complex_dft, real_bins
 from bearingwatch.runtime.numerics.layout import time_first
 from bearingwatch.runtime.numerics.sums import ordered_sum
 
-DECIMATION = 8
-"""Samples for each point of an envelope. No band may be wider than the rate divided by this."""
 LOUDEST = np.float32(255)
 """Envelopes are kept as bytes."""
 TYPICAL_HEIGHT = 24
@@ -30,6 +28,7 @@ FRACTION_BITS = 16
 DROPPED_BITS = 13
 """Dropped from each bin's logarithm, so that the sum over a block fits 32 bits."""
 INVERSE_SQRT_GUESS_BITS = 0x5F375A86
+_LEAST_GRAIN = 8
 
 
 @dataclass(frozen=True)
@@ -38,15 +37,25 @@ class Blocks:
 
     window: int
     size: int
+    decimation: int
+    """Samples for each point of an envelope. No band may be wider than the rate divided by this."""
+    segments: int
+    """Runs of equally many blocks, each of which gives an order spectrum."""
 
     @property
     def count(self) -> int:
         longest_hop = self.size - 2 * (self.size // EDGE_SHARE)
-        return 1 + -(-(self.window - self.size) // longest_hop)
+        fewest = 1 + -(-(self.window - self.size) // longest_hop)
+        return -(-fewest // self.segments) * self.segments
+
+    @property
+    def per_segment(self) -> int:
+        return self.count // self.segments
 
     @property
     def hop(self) -> int:
-        return (self.window - self.size) // (self.count - 1) // DECIMATION * DECIMATION
+        grain = max(self.decimation, _LEAST_GRAIN)
+        return (self.window - self.size) // (self.count - 1) // grain * grain
 
     @property
     def overlap(self) -> int:
@@ -59,22 +68,46 @@ class Blocks:
     @property
     def points(self) -> int:
         """In the envelope of one block."""
-        return self.size // DECIMATION
+        return self.size // self.decimation
 
     @property
     def kept(self) -> slice:
         """The points of a block that join up with those of the next."""
-        first = self.overlap // (2 * DECIMATION)
-        return slice(first, first + self.hop // DECIMATION)
+        first = self.overlap // (2 * self.decimation)
+        return slice(first, first + self.hop // self.decimation)
+
+    @property
+    def segment_points(self) -> int:
+        return self.per_segment * self.hop // self.decimation
 
 
-class Envelopes(NamedTuple):
-    heights: Floats
-    """(bands, points, n), from 0 to LOUDEST."""
+class Spectra(NamedTuple):
+    """Those of every block, with shapes (bins, blocks, n)."""
+
+    bins: Complex
     powers: Floats
+    unused: Floats
+    """(n,): zero, unless a sample after the last block is not finite."""
+
+
+def block_spectra(samples: Floats, blocks: Blocks) -> Spectra:
+    """`samples` is (n, window). Their differences are analysed, so that a sensor's offset changes nothing."""
+    changes = time_first(np.diff(samples, prepend=samples[:, :1]))
+    cut = np.lib.stride_tricks.sliding_window_view(changes, blocks.size, axis=0)[:: blocks.hop]
+    weights = taper(blocks.size, np.array([blocks.size]))
+    bins = real_bins(np.multiply(cut[: blocks.count].transpose(2, 0, 1), weights[:, :, None], order="C"))
+    return Spectra(bins, power(bins), ordered_sum(changes[blocks.ends[-1] :] * np.float32(0), axis=0))
+
+
+def band_powers(spectra: Spectra, edges: tuple[int, ...]) -> Floats:
     """(bands, n), before whitening. Not finite if any sample is not."""
-    loudness: Integers
-    """(blocks, n): the sum of every bin's logarithm, which tones barely move, read from its bits."""
+    each = [ordered_sum(spectra.powers[low:high], axis=0) for low, high in pairwise(edges)]
+    return ordered_sum(np.stack(each), axis=1) + spectra.unused
+
+
+def logarithms(powers: Floats) -> Integers:
+    """The sum of logarithms down the first axis, which tones barely move. A float's bits serve as its own."""
+    return (powers.view(np.uint32) >> DROPPED_BITS).sum(axis=0, dtype=np.intp)
 
 
 def band_gains(edges: tuple[int, ...]) -> Floats:
@@ -82,44 +115,17 @@ def band_gains(edges: tuple[int, ...]) -> Floats:
     return (TYPICAL_HEIGHT / np.sqrt(np.diff(edges))).astype(np.float32)
 
 
-def demodulate(samples: Floats, blocks: Blocks, edges: tuple[int, ...], fourier: Fourier) -> Envelopes:
-    """`samples` is (n, window). Their differences are analysed, so that a sensor's offset changes nothing."""
-    n = len(samples)
-    changes = time_first(np.diff(samples, prepend=samples[:, :1]))
-    cut = np.lib.stride_tricks.sliding_window_view(changes, blocks.size, axis=0)[:: blocks.hop][
-        : blocks.count
-    ]
-    weights = taper(blocks.size, np.array([blocks.size]))
-    tapered = np.multiply(cut.transpose(2, 0, 1), weights[:, :, None], order="C").reshape(blocks.size, -1)
-    spectrum, _ = fourier.real_bins(tapered, np.arange(edges[0], edges[-1]))
-    powers = power(spectrum)
-    whitening = _rough_inverse_sqrt(powers)
-    bands = np.zeros((2, blocks.points, len(edges) - 1, blocks.count * n), np.float32)
-    band_powers = []
+def envelopes(spectra: Spectra, blocks: Blocks, edges: tuple[int, ...]) -> Floats:
+    """(bands, points, n), from 0 to LOUDEST."""
+    n = spectra.powers.shape[-1]
+    bands = np.zeros((2, blocks.points, len(edges) - 1, blocks.count, n), np.float32)
     for band, (low, high) in enumerate(pairwise(edges)):
-        bins = slice(low - edges[0], high - edges[0])
-        bands[:, : high - low, band] = [part[bins] * whitening[bins] for part in spectrum]
-        band_powers.append(ordered_sum(powers[bins], axis=0).reshape(blocks.count, n))
+        whitening = _rough_inverse_sqrt(spectra.powers[low:high])
+        bands[:, : high - low, band] = [part[low:high] * whitening for part in spectra.bins]
     # The spectrum is conjugated, so a forward transform serves as the inverse.
-    heights = _rough_sqrt(power(fourier.transform(*bands))[blocks.kept]) * band_gains(edges)[:, None]
+    heights = _rough_sqrt(power(complex_dft(*bands))[blocks.kept]) * band_gains(edges)[:, None, None]
     heights = np.minimum(heights.view(np.uint32), LOUDEST.view(np.uint32)).view(np.float32)
-    heights = heights.reshape(len(heights), -1, blocks.count, n)
-    unused = ordered_sum(changes[blocks.ends[-1] - 1 :] * np.float32(0), axis=0)
-    totals = ordered_sum(np.stack(band_powers), axis=1) + unused
-    loudness = (powers.view(np.uint32) >> DROPPED_BITS).sum(axis=0, dtype=np.intp).reshape(blocks.count, n)
-    return Envelopes(heights.transpose(1, 2, 0, 3).reshape(len(edges) - 1, -1, n), totals, loudness)
-
-
-def angle_steps(rpm: Floats, blocks: Blocks, speed_scale: np.float32, step_scale: np.float32) -> Integers:
-    """(blocks, n): how far the shaft turns for each envelope point, at each block's mean speed.
-
-    Speeds are added as integers, so the size of the pushes can change nothing.
-    """
-    speeds = np.broadcast_to((rpm * speed_scale).astype(np.uint32), (len(rpm), blocks.window))
-    starts = np.append(0, blocks.ends[:-1])
-    sums = np.add.reduceat(speeds[:, : blocks.ends[-1]], starts, axis=1)
-    means = sums.astype(np.float32) / (blocks.ends - starts).astype(np.float32)
-    return (means * step_scale).astype(np.intp).T
+    return heights.transpose(1, 2, 0, 3).reshape(len(edges) - 1, -1, n)
 
 
 def over_angle(heights: Floats, steps: Integers) -> NDArray[np.uint8]:

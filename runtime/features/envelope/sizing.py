@@ -1,4 +1,4 @@
-"""How long a window must be, and how finely it is cut, for a machine's speeds and bearings."""
+"""How long a window is, and how it is cut in time and frequency, for a machine's speeds and bearings."""
 
 import math
 from collections.abc import Sequence
@@ -13,26 +13,45 @@ from bearingwatch.runtime.features.envelope.combs import REACH, fastest_order
 from bearingwatch.runtime.orders import Orders
 from bearingwatch.runtime.recording import Recording
 
-MIN_TURNS = 4
+MIN_TURNS = 2
 MIN_BLOCK = 256
+MIN_WINDOW = 4 * MIN_BLOCK
 MIN_CAPACITY = 256
 MAX_CAPACITY = 1 << 15
 FEWEST_CELLS_PER_IMPACT = 2 * REACH + 0.05
 CELLS_PER_IMPACT = 8
+MOST_REMEMBERED = 16
 
-# 64 turns tell a fault's lines from shaft harmonics 2% away; below 16 they merge.
-_GOOD_TURNS = 64
+# Shares of half the sample rate, by the decimation that their width allows. They stop where anti-alias
+# filters start to cut.
+BAND_EDGES = {
+    2: (1 / 32, 0.9),
+    4: (1 / 32, 1 / 4, 1 / 2, 0.9),
+    8: (1 / 32, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 0.9),
+    16: (1 / 64, 1 / 16, 1 / 8, 1 / 4, 3 / 8, 1 / 2, 5 / 8, 3 / 4, 7 / 8),
+}
+
+# Below 16 turns a fault's lines merge with shaft harmonics 2% away.
 _FAIR_TURNS = 16
-_GOOD_SAMPLES = 24_000
+_FEW_TURNS = 8
+_MOST_TURNS = 200
 _PATIENCE_SECONDS = 2.0
+_SMALL_CAPACITY = 1024
 _MODEST_CAPACITY = 4096
-_BLOCKS_PER_WINDOW = 10
+_SEGMENTS = ((_MODEST_CAPACITY // 2, 48), (_MODEST_CAPACITY, 24))
+"""A window is cut to fit such a capacity, as far as each segment keeps so many turns."""
+_BLOCKS_PER_SEGMENT = 10
 _WIDEST_SPEED_RATIO = 8
-_SAMPLES_PER_IMPACT = 12
+_SAMPLES_PER_IMPACT = 5
+_FEWEST_SAMPLES_PER_IMPACT = {16: 128, 8: 32, 4: 10, 2: _SAMPLES_PER_IMPACT}
+"""For each decimation."""
+_FAIR_CELLS_PER_IMPACT = 5
+_AMPLE_CELLS_PER_IMPACT = 10
+_SAMPLES_PER_SPARE_CELL = 8
 
 
 def require_bandwidth(orders: Orders, rpm: float, sample_rate: float) -> None:
-    """A band is an eighth of the sample rate wide, and must hold more than one line of a fault's comb."""
+    """The widest band must hold two lines of a fault's comb, or nothing in it beats at the fault's rate."""
     impacts = fastest_order(orders) * rpm / 60
     if sample_rate < _SAMPLES_PER_IMPACT * impacts:
         raise InputError(
@@ -41,22 +60,23 @@ def require_bandwidth(orders: Orders, rpm: float, sample_rate: float) -> None:
         )
 
 
-def block_size(window: int) -> int:
+def block_size(segment: int) -> int:
     """Long blocks whiten tones best, but many are needed to keep slow modulation and to follow the speed."""
-    return min(max(1 << round(math.log2(window / _BLOCKS_PER_WINDOW)), MIN_BLOCK), MAX_NFFT)
+    return min(max(1 << round(math.log2(segment / _BLOCKS_PER_SEGMENT)), MIN_BLOCK), MAX_NFFT)
 
 
 @dataclass(frozen=True)
 class Duty:
-    """What the recordings ask of the stage. Speeds are in turns a sample."""
+    """What the recordings ask of the stage. Rates are for each sample."""
 
     slowest: float
+    """Turns."""
     fastest: float
-    order: float
-    """The most impacts a turn, of any of their bearings."""
+    impacts: float
+    """The most, of any of their bearings."""
 
     @classmethod
-    def of(cls, recordings: Sequence[Recording], headroom: float) -> Self:
+    def of(cls, recordings: Sequence[Recording]) -> Self:
         rate, duties = recordings[0].sample_rate, []
         for recording in recordings:
             assert recording.rpm is not None and recording.orders is not None
@@ -66,28 +86,41 @@ class Duty:
                 # A tachometer's glitches must not size the stage.
                 low, high = np.quantile(turning, [0.005, 0.995]).tolist()
                 require_bandwidth(recording.orders, high, rate)
-                duties.append((low, high, fastest_order(recording.orders)))
+                duties.append((low, high, high * fastest_order(recording.orders)))
         if not duties:
             raise InputError("no recording has a shaft speed above zero")
-        lows, highs, orders = zip(*duties, strict=True)
-        slowest = max(min(lows), max(highs) / _WIDEST_SPEED_RATIO)
-        return cls(slowest / (60 * rate), max(highs) * (1 + headroom) / (60 * rate), max(orders))
-
-    @property
-    def _cells_per_sample(self) -> float:
-        return FEWEST_CELLS_PER_IMPACT * self.order * self.fastest
+        lows, highs, impacts = np.array(duties).T / (60 * rate)
+        slowest = max(lows.min(), highs.max() / _WIDEST_SPEED_RATIO)
+        return cls(float(slowest), float(highs.max()), float(impacts.max()))
 
     def window(self, sample_rate: float) -> int:
-        """Enough turns at the lowest speed, unless that takes too long or too much memory."""
-        wanted = max(_GOOD_TURNS / self.slowest, _GOOD_SAMPLES)
-        affordable = min(_PATIENCE_SECONDS * sample_rate, _MODEST_CAPACITY / self._cells_per_sample)
-        return int(min(max(min(wanted, affordable), _FAIR_TURNS / self.slowest), MAX_WINDOW))
+        """Two seconds, but enough turns of a slow shaft, and no needless wait on a fast one."""
+        patient = min(_PATIENCE_SECONDS * sample_rate, _MOST_TURNS / self.slowest)
+        return round(min(max(patient, _FAIR_TURNS / self.slowest, MIN_WINDOW), MAX_WINDOW))
 
-    def capacity(self, window: int) -> int:
-        """Cells of shaft angle for a window at top speed. Where memory allows, some are zero padding."""
-        needed = window * self._cells_per_sample
-        if needed > MAX_CAPACITY:
-            longest = int(MAX_CAPACITY / self._cells_per_sample)
-            raise InputError(f"the window is {window} samples; at these speeds it can be at most {longest}")
-        padded = max(needed, min(1.25 * needed, _MODEST_CAPACITY), MIN_CAPACITY)
-        return 1 << math.ceil(math.log2(padded))
+    @property
+    def decimation(self) -> int:
+        """Narrow bands single out a resonance, but each must be wide enough to hold a fault's comb."""
+        return next(
+            one for one, fewest in _FEWEST_SAMPLES_PER_IMPACT.items() if self.impacts * fewest <= 1.001
+        )
+
+    def _cells(self, samples: float) -> float:
+        """Enough for two harmonics at top speed, but hardly more than the envelope has points."""
+        return samples * min(_FAIR_CELLS_PER_IMPACT * self.impacts, 0.9 / self.decimation)
+
+    def segments(self, window: int) -> int:
+        """As few as keep the memory modest, but none so short that it blurs the slowest shaft's lines."""
+        cells, turns = self._cells(window), window * self.slowest
+        counts = [min(math.ceil(cells / capacity), int(turns / fewest)) for capacity, fewest in _SEGMENTS]
+        return max(1, min(max(counts), window // MIN_WINDOW))
+
+    def capacity(self, segment: float) -> int:
+        """Cells for a segment, with room for all harmonics and some padding where that is cheap."""
+        cheap = min(max(segment / _SAMPLES_PER_SPARE_CELL, _SMALL_CAPACITY), _MODEST_CAPACITY)
+        ample = min(_AMPLE_CELLS_PER_IMPACT * self.impacts * segment, 1 << int(math.log2(cheap)))
+        return 1 << math.ceil(math.log2(max(self._cells(segment), ample, MIN_CAPACITY)))
+
+    def remembered(self, window: int) -> int:
+        """A snapshot of a few turns shows a line only when many are added up."""
+        return MOST_REMEMBERED if window * self.fastest < _FEW_TURNS else 1

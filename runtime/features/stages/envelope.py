@@ -1,11 +1,13 @@
-"""Peaks of the envelope spectrum at a bearing's fault orders, in decibels over the local noise floor.
+"""Lines of the envelope spectrum at a bearing's fault orders, in decibels over the local noise floor.
 
-No feature depends on the sensor's gain, the housing's resonances or the bearing's size, so a classifier that
-learns them on one bearing, or on a simulated one, carries over to others.
+No input of the network depends on the sensor's gain, the housing's resonances or the bearing's size, so a
+classifier that learns them on one bearing, or on a simulated one, carries over to others.
+
+To add a feature, give it a row in TABLE and a value in `compute` here, and a line in stages/envelope.j2.
 """
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Self
 
 import msgspec
@@ -13,65 +15,150 @@ import numpy as np
 
 from bearingwatch.common.arrays import Floats, Integers
 from bearingwatch.common.errors import InputError
-from bearingwatch.common.limits import MAX_WINDOW, require_range
-from bearingwatch.runtime.features.envelope import combs, demodulation, order_spectrum, sizing, taper
-from bearingwatch.runtime.features.envelope.combs import FAULTS, Comb, mean_height
-from bearingwatch.runtime.features.envelope.demodulation import DECIMATION, FRACTION_BITS, Blocks
-from bearingwatch.runtime.features.stage import Sides, Stage, Table
+from bearingwatch.common.limits import MAX_NFFT, MAX_WINDOW, require_range
+from bearingwatch.runtime.features.envelope import (
+    collisions,
+    combs,
+    demodulation,
+    heights,
+    lines,
+    loudness,
+    order_spectrum,
+    probes,
+    schedule,
+    shaft,
+    sizing,
+    taper,
+    wander,
+)
+from bearingwatch.runtime.features.envelope.combs import STRUCK
+from bearingwatch.runtime.features.envelope.demodulation import FRACTION_BITS, Blocks
+from bearingwatch.runtime.features.envelope.heights import Heights, Rulers
+from bearingwatch.runtime.features.stage import Computed, Sensors, Shafts, Stage, StageMemory
+from bearingwatch.runtime.features.table import Feature, Parameter
 from bearingwatch.runtime.features.view import SpectrumView, fault_marks
-from bearingwatch.runtime.numerics import fourier
-from bearingwatch.runtime.numerics.elementary import DECIBELS_PER_DOUBLING, decibels, log2
-from bearingwatch.runtime.numerics.fourier import Fourier
+from bearingwatch.runtime.machine import Machine
+from bearingwatch.runtime.numerics.elementary import decibels
 from bearingwatch.runtime.numerics.sums import ordered_sum
-from bearingwatch.runtime.orders import Orders
+from bearingwatch.runtime.orders import FAULTS, Orders, Shaft
 from bearingwatch.runtime.recording import Recording
 
-# Shares of half the sample rate. They stop at 0.9, where anti-alias filters start to cut.
-_BAND_EDGES = (1 / 32, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 0.9)
+# Unfamiliar are a strong line at no known order, and an envelope smoother than any machine's. A fault that is
+# plainer than any trained on is still that fault, so no other feature is watched.
+_LINES = (
+    *(Feature(f"{fault} line dB", "line", fault, "neither", symptom=True) for fault in FAULTS),
+    *(Feature(f"{fault} line in all bands dB", fault=fault, novelty="neither") for fault in STRUCK),
+    *(Feature(f"{fault} line sidebands dB", fault=fault, novelty="neither") for fault in ("inner", "ball")),
+    Feature("shaft line dB", novelty="neither"),
+    Feature("stray line dB", novelty="above"),
+    Feature("speed correction", novelty="neither", classify=False),
+)
+_BURSTS = (
+    Feature("impulsiveness in low bands", "burst", novelty="neither"),
+    Feature("impulsiveness in high bands", "burst", novelty="neither"),
+    Feature("impulsiveness across bands", novelty="below"),
+    Feature("burstiness", "burst", novelty="neither"),
+)
+_LEVELS = tuple(
+    Feature(f"band {band + 1} level dB", "level", novelty="neither", classify=False)
+    for band in range(loudness.LEVELS)
+)
+_COMBS = (
+    *(Feature(f"{fault} harmonics in low bands dB", novelty="neither", default=False) for fault in STRUCK),
+    *(
+        Feature(f"{fault} {part} dB", novelty="neither", symptom=part == "harmonics", default=False)
+        for fault in STRUCK
+        for part in ("harmonics", "fundamental", "sidebands", "harmonics over shaft lines")
+    ),
+    Feature("cage harmonics dB", novelty="neither", default=False),
+    Feature("shaft harmonics dB", novelty="neither", default=False),
+    Feature("highest line over all harmonics dB", novelty="above", default=False),
+)
+TABLE = (*_LINES, *_BURSTS, *_LEVELS, *_COMBS)
+
+_SCALES = {
+    "speed_scale": "From rpm to a fixed-point share of the top speed.",
+    "step_scale": "From that to the fixed-point cells of shaft angle in one point of an envelope.",
+    "order_scale": "Divided by the step scale, the bins in one order.",
+    "hertz_scale": "Divided by a step, the bins in one hertz.",
+}
 _DRIFT = 0.25
-_STRAY_LINE = "highest line over all harmonics dB"
-_MEAN_IMPULSIVENESS = "impulsiveness across bands"
-_fourier = cache(Fourier)
+_RELEASED_TURNS = 4
+_MOST_BANDS = 16
+_FILL = 0.98
+"""Of the cells, at a window's first speed."""
 
 
 class EnvelopeSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     tolerance: float = 0.045
-    """How far a fault's lines may lie from their stated place: slip plus the error of the speed."""
+    """How far a fault's lines may lie from their stated place, where the signal does not show the speed."""
     headroom: float = 0.15
     """How far above the recordings' top speed the stage still works."""
 
 
 class Envelope(Stage, frozen=True, tag="envelope"):
     Settings = EnvelopeSettings
+    VERSION = 2
     uses_speed = True
+    stepped = True
 
     # What the template reads its constants and arithmetic from.
-    combs, demodulation, fourier, order_spectrum, taper = combs, demodulation, fourier, order_spectrum, taper
-    bands = len(_BAND_EDGES) - 1
-    low_bands = 3
-    # An envelope's noise stands this high; a sibling any lower says nothing about the shaft.
-    noise_decibels = np.float32(4.5)
+    combs, demodulation, heights, lines, loudness = combs, demodulation, heights, lines, loudness
+    order_spectrum, shaft, taper, wander = order_spectrum, shaft, taper, wander
 
     window: int
     sample_rate: float
     capacity: int
     """Cells of shaft angle that each envelope has room for, and the length of its FFT."""
     top_rpm: float
+    """Of the fastest shaft."""
     tolerance: float
+    ratio: float = 1.0
+    """That shaft's speed over the stated one."""
+    cell_rate: float | None = None
+    """The most cells for each sample, at top speed. Version 1 has none, and fits them to its one bearing."""
+    block: int | None = None
+    decimation: int = 8
+    band_edges: tuple[float, ...] = sizing.BAND_EDGES[8]
+    """Shares of half the sample rate."""
+    segments: int = 1
+    """Order spectra that are averaged within a window."""
+    remembered: int = 1
+    """About how many windows' spectra are averaged."""
+    follows_wander: bool = False
 
     def __post_init__(self) -> None:
         require_range("the envelope's capacity", self.capacity, sizing.MIN_CAPACITY, sizing.MAX_CAPACITY)
-        if self.capacity.bit_count() != 1:
-            raise InputError("the envelope's capacity must be a power of two")
-        require_range("the window", self.window, 4 * sizing.MIN_BLOCK, MAX_WINDOW)
+        require_range("the window", self.window, sizing.MIN_WINDOW, MAX_WINDOW)
         require_range("the sample rate", self.sample_rate, 1e-3, 1e9)
-        require_range("the top speed", self.top_rpm, self._lowest_rpm, 5 * self.sample_rate)
+        require_range("the envelope's segments", self.segments, 1, self.window // sizing.MIN_WINDOW)
+        require_range("the top speed", self.top_rpm, self._lowest_rpm, 20 * self.sample_rate)
         require_range("the tolerance", self.tolerance, 0, combs.MAX_TOLERANCE)
+        require_range("the envelope's ratio", self.ratio, 1e-3, 1e3)
+        require_range("the windows remembered", self.remembered, 1, sizing.MOST_REMEMBERED)
+        require_range("the envelope's decimation", self.decimation, 2, max(sizing.BAND_EDGES))
+        longest = min(MAX_NFFT, self.window // (2 * self.segments))
+        require_range(
+            "the envelope's block", self.blocks.size, max(sizing.MIN_BLOCK, 32 * self.decimation), longest
+        )
+        if any(size.bit_count() != 1 for size in (self.capacity, self.blocks.size, self.decimation)):
+            raise InputError("the envelope's capacity, block and decimation must be powers of two")
+        self._check_bands()
+        if self.cell_rate is not None:
+            require_range("the envelope's cell rate", self.cell_rate, 1e-6, 4)
+        if self.uses_combs and (self.cell_rate or self.averages or self.bands <= combs.LOW_BANDS):
+            raise InputError("the envelope's features of version 1 need a stage of version 1")
+
+    def _check_bands(self) -> None:
+        require_range("the number of bands", self.bands, 1, _MOST_BANDS)
+        require_range("the lowest band edge", self.band_edges[0], 1 / 128, 1 / 32)
+        require_range("the highest band edge", self.band_edges[-1], 3 / 4, 0.99)
+        for low, high in pairwise(self.band_edges):
+            require_range("a band's width", high - low, 1 / 64, 2 / self.decimation)
 
     @classmethod
     def suggest_window(cls, settings: EnvelopeSettings, recordings: Sequence[Recording]) -> int:
-        require_range("the headroom", settings.headroom, 0, 1)
-        ideal = sizing.Duty.of(recordings, settings.headroom).window(recordings[0].sample_rate)
+        ideal = sizing.Duty.of(recordings).window(recordings[0].sample_rate)
         shortest = min(len(recording.samples) for recording in recordings)
         # One stray fragment is reported as too short, instead of spoiling the window for all.
         return min(
@@ -81,194 +168,304 @@ class Envelope(Stage, frozen=True, tag="envelope"):
     @classmethod
     def design(cls, settings: EnvelopeSettings, recordings: Sequence[Recording], window: int) -> Self:
         require_range("the headroom", settings.headroom, 0, 1)
-        duty, rate = sizing.Duty.of(recordings, settings.headroom), recordings[0].sample_rate
+        duty, rate = sizing.Duty.of(recordings), recordings[0].sample_rate
         if window * duty.slowest < sizing.MIN_TURNS:
             raise InputError(
                 f"a window of {window} samples holds {window * duty.slowest:.1f} turns of the slowest shaft, "
                 f"and needs {sizing.MIN_TURNS}; use longer recordings and windows, or the spectrum recipe"
             )
-        top_rpm = duty.fastest * 60 * rate
-        return cls(window, float(rate), duty.capacity(window), top_rpm, settings.tolerance)
+        segments, remembered = duty.segments(window), duty.remembered(window)
+        block = max(sizing.block_size(window // segments), 32 * duty.decimation)
+        return cls(
+            window=window,
+            sample_rate=float(rate),
+            capacity=duty.capacity(window / segments),
+            top_rpm=duty.fastest * (1 + settings.headroom) * 60 * rate,
+            tolerance=settings.tolerance,
+            cell_rate=sizing.CELLS_PER_IMPACT * duty.impacts * (1 + settings.headroom),
+            block=block,
+            decimation=duty.decimation,
+            band_edges=sizing.BAND_EDGES[duty.decimation],
+            segments=segments,
+            remembered=remembered,
+            follows_wander=remembered == 1,
+            version=cls.VERSION,
+        )
+
+    def for_machine(self, machine: Machine) -> Self:
+        ratios = {bearing.ratio for bearing in machine.bearings}
+        if self.cell_rate is None and (len(machine.bearings) > 1 or ratios != {1.0}):
+            raise InputError("this model's envelope stage serves one bearing; train it again for a machine")
+        return msgspec.structs.replace(self, ratio=max(ratios))
+
+    def table(self) -> Sequence[Feature]:
+        return TABLE
+
+    def released_features(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in (*_COMBS, *_BURSTS))
+
+    @property
+    def uses_lines(self) -> bool:
+        return any(feature in _LINES for feature in self.chosen)
+
+    @property
+    def uses_levels(self) -> bool:
+        return any(feature in _LEVELS for feature in self.chosen)
+
+    @property
+    def uses_combs(self) -> bool:
+        return any(feature.name in (self.features or ()) for feature in _COMBS)
 
     @property
     def frames(self) -> int:
         return self.window
 
     @property
+    def remembers(self) -> bool:
+        return self.remembered > 1
+
+    @property
+    def averages(self) -> bool:
+        return self.remembers or self.segments > 1
+
+    @property
     def blocks(self) -> Blocks:
-        return Blocks(self.window, sizing.block_size(self.window))
+        size = self.block or sizing.block_size(self.window)
+        return Blocks(self.window, size, self.decimation, self.segments)
+
+    @property
+    def bands(self) -> int:
+        return len(self.band_edges) - 1
+
+    @property
+    def low_bands(self) -> int:
+        """Those that start in the lower half of the spectrum."""
+        return sum(edge < 0.5 for edge in self.band_edges)
 
     @property
     def edges(self) -> tuple[int, ...]:
         """Band i holds a block's bins from edges[i] up to edges[i + 1]."""
-        return tuple(int(edge * self.blocks.size / 2) for edge in _BAND_EDGES)
+        return tuple(int(edge * self.blocks.size / 2) for edge in self.band_edges)
 
     @property
-    def transforms(self) -> Fourier:
-        return _fourier(max(self.blocks.size, self.capacity) // 2)
+    def level_edges(self) -> tuple[int, ...]:
+        return loudness.level_edges(self.edges, self.blocks.size)
 
     @property
-    def _lowest_rpm(self) -> float:
-        return 0.75 * sizing.MIN_TURNS * 60 * self.sample_rate / self.window
-
-    def speed_limits(self) -> tuple[float, float, float]:
-        return self._lowest_rpm, self.top_rpm, _DRIFT
-
-    def names(self) -> list[str]:
-        parts = ("harmonics", "fundamental", "sidebands", "harmonics over shaft lines")
-        return [
-            *(f"{fault} harmonics in low bands dB" for fault in FAULTS),
-            *(f"{fault} {part} dB" for fault in FAULTS for part in parts),
-            "cage harmonics dB",
-            "shaft harmonics dB",
-            _STRAY_LINE,
-            "impulsiveness in low bands",
-            "impulsiveness in high bands",
-            _MEAN_IMPULSIVENESS,
-            "burstiness",
-        ]
-
-    def symptoms(self) -> list[int]:
-        return [self.names().index(f"{fault} harmonics dB") for fault in FAULTS]
-
-    def novelty_sides(self) -> list[Sides]:
-        """Unfamiliar: a strong line at no known order, or an envelope smoother than any machine's.
-
-        A fault that is plainer than any trained on is still that fault, so no other feature is watched.
-        """
-        watched: dict[str, Sides] = {_STRAY_LINE: "above", _MEAN_IMPULSIVENESS: "below"}
-        return [watched.get(name, "neither") for name in self.names()]
-
-    def compute(self, samples: Floats, rpm: Floats, orders: Orders | None) -> dict[str, Floats]:
-        heights, powers, loudness = demodulation.demodulate(samples, self.blocks, self.edges, self.transforms)
-        steps = demodulation.angle_steps(rpm, self.blocks, *self._speed_scales(orders))
-        cells = [demodulation.over_angle(heights[..., n], steps[:, n]) for n in range(len(samples))]
-        spectra = order_spectrum.order_spectra(cells, self.capacity, self.transforms)
-        low, spectrum = ordered_sum(spectra[: self.low_bands], axis=0), ordered_sum(spectra, axis=0)
-        sought = self._combs(orders)
-        in_low_bands = [
-            mean_height(low, self.low_bands, sought[fault].best_top(low), sought[fault].harmonics)
-            for fault in FAULTS
-        ]
-        features = [
-            *in_low_bands,
-            *self._comb_features(spectrum, sought),
-            *self._impulsiveness(heights),
-            self._burstiness(loudness),
-        ]
-        return {
-            "powers": powers.T,
-            "spectrum": spectrum,
-            "features": np.stack(features, axis=1),
-            "level": decibels(ordered_sum(powers, axis=0) * self.level_scale),
-        }
+    def zones(self) -> int:
+        """In which tones are followed."""
+        return wander.zones_for(self.blocks.size) if self.follows_wander else 0
 
     @property
     def level_scale(self) -> np.float32:
         """Brings the summed power to about the mean square of the samples' differences."""
         return np.float32(0.6 / (self.blocks.size**2 * self.blocks.count))
 
-    def _comb_features(self, spectrum: Floats, sought: dict[str, Comb]) -> list[Floats]:
-        features, strongest = [], np.zeros(len(spectrum), np.float32)
-        for name, comb in sought.items():
-            tops = comb.best_top(spectrum)
-            features.append(harmonics := mean_height(spectrum, self.bands, tops, comb.harmonics))
-            strongest = np.maximum(strongest, harmonics)
-            if name in FAULTS:
-                fundamental, sidebands, siblings = (
-                    mean_height(spectrum, self.bands, tops, lines)
-                    for lines in (comb.harmonics[:1], comb.sidebands, comb.siblings)
-                )
-                features += [fundamental, sidebands, harmonics - np.maximum(siblings, self.noise_decibels)]
-        return [*features, decibels(spectrum.max(axis=1) / np.float32(self.bands)) - strongest]
-
-    def _impulsiveness(self, heights: Floats) -> list[Floats]:
-        """Each band's kurtosis, through two logarithms since one knock makes it huge. Noise gives 0.66."""
-        squares = heights * heights
-        second, fourth = ordered_sum(squares, axis=1) + np.float32(1), ordered_sum(squares * squares, axis=1)
-        bands = log2(log2(fourth * np.float32(heights.shape[1]) / (second * second) + np.float32(1)))
-        low, high = bands[: self.low_bands], bands[self.low_bands :]
-        return [low.max(axis=0), high.max(axis=0), ordered_sum(bands, axis=0) / np.float32(self.bands)]
+    @property
+    def widest_step(self) -> np.float32:
+        """The fixed-point cells for each point with which a segment just fits."""
+        return np.float32(_FILL * self.capacity * (1 << FRACTION_BITS) / self.blocks.segment_points)
 
     @property
-    def loudness_scale(self) -> np.float32:
-        """From a block's summed logarithms to their mean in decibels."""
-        doublings = 2.0 ** (demodulation.DROPPED_BITS - np.finfo(np.float32).nmant)
-        return np.float32(doublings * DECIBELS_PER_DOUBLING / (self.edges[-1] - self.edges[0]))
+    def fits_speed(self) -> bool:
+        """Whether each window's cells are sized for its own speed. Spectra that are remembered must agree."""
+        return self.cell_rate is not None and not self.remembers
 
-    def _burstiness(self, loudness: Integers) -> Floats:
-        """How far a block rises above the quietest before it and after it. A trend or a step gives nothing.
+    @property
+    def slip(self) -> np.float32:
+        return np.float32(min(lines.SLIP, self.tolerance))
 
-        Whitening hides such bursts, and they are often all that a damaged ball shows.
-        """
-        before, after = np.minimum.accumulate(loudness), np.minimum.accumulate(loudness[::-1])[::-1]
-        rise = (loudness - np.maximum(before, after)).max(axis=0)
-        return log2(rise.astype(np.float32) * self.loudness_scale + np.float32(1))
+    @property
+    def _lowest_rpm(self) -> float:
+        turns = 0.75 * (sizing.MIN_TURNS if self.cell_rate else _RELEASED_TURNS)
+        return turns * 60 * self.sample_rate * self.segments / self.window
 
-    def _cells_per_turn(self, orders: Orders | None) -> float:
-        assert orders is not None
-        room = self.capacity / (self.window * self.top_rpm / (60 * self.sample_rate))
-        order = combs.fastest_order(orders)
-        if room < sizing.FEWEST_CELLS_PER_IMPACT * order * (1 - 1e-9):
-            raise InputError(
-                f"this bearing strikes {order:g} times a turn, and the model has room for "
-                f"{room / sizing.FEWEST_CELLS_PER_IMPACT:.2f}; train one with this bearing's fault orders"
+    def speed_limits(self) -> tuple[float, float, float]:
+        return self._lowest_rpm / self.ratio, self.top_rpm / self.ratio, _DRIFT
+
+    def compute(self, samples: Floats, rpm: Floats, shafts: Shafts, memory: StageMemory | None) -> Computed:
+        blocks, edges, scales = self.blocks, self.edges, self._scales(shafts)
+        spectra = demodulation.block_spectra(samples, blocks)
+        envelopes = demodulation.envelopes(spectra, blocks, edges)
+        steps, step_scales = self._steps(spectra.powers, rpm, scales)
+        ordered, cells = self._order_spectra(envelopes, steps, memory)
+        spectrum = ordered_sum(ordered, axis=0)
+
+        shared = self._loudness_features(spectra.powers, envelopes)
+        features = [dict(shared) for _ in shafts]
+        if self.uses_combs:
+            features[0] |= combs.comb_features(ordered, self._combs(shafts))
+        if self.uses_lines:
+            rulers = Rulers(
+                scales["order_scale"] / step_scales,
+                np.float32(self.capacity) / cells.astype(np.float32),
+                scales["hertz_scale"] / steps.max(axis=0).astype(np.float32),
+                scales["hertz_scale"] / steps.min(axis=0).astype(np.float32),
             )
-        return min(room, sizing.CELLS_PER_IMPACT * order)
-
-    def _speed_scales(self, orders: Orders | None) -> tuple[np.float32, np.float32]:
-        top_step = self._cells_per_turn(orders) * DECIMATION * self.top_rpm / (60 * self.sample_rate)
-        return np.float32((1 << FRACTION_BITS) / self.top_rpm), np.float32(top_step)
-
-    def _combs(self, orders: Orders | None) -> dict[str, Comb]:
-        assert orders is not None
-        return combs.combs_of(orders, self.capacity / self._cells_per_turn(orders), self.tolerance)
-
-    def tables(self, orders: Orders | None) -> dict[str, Table]:
-        sought = self._combs(orders)
-        speed_scale, step_scale = self._speed_scales(orders)
-        words = {
-            "positions": 2 * self.transforms.positions,
-            "band_edges": self.edges,
-            "first_tops": [comb.tops[0] for comb in sought.values()],
-            "last_tops": [comb.tops[-1] for comb in sought.values()],
-            "fault_harmonics": sought["outer"].harmonics,
-            "cage_harmonics": sought["cage"].harmonics,
-            "shaft_harmonics": sought["shaft"].harmonics,
-            "sidebands": [sought[fault].sidebands for fault in FAULTS],
-            "siblings": [sought[fault].siblings for fault in FAULTS],
-        }
+            views = self._views(ordered, spectrum)
+            for own, one in zip(features, shafts, strict=True):
+                own |= self._line_features(views, rulers, one, shafts)
+        powers = demodulation.band_powers(spectra, edges)
         return {
-            "sines": self.transforms.sines,
-            "twiddles": self.transforms.twiddles,
-            "band_gains": demodulation.band_gains(self.edges),
-            "speed_scale": np.asarray(speed_scale),
-            "step_scale": np.asarray(step_scale),
-            **{name: np.asarray(values, np.uint32) for name, values in words.items()},
+            "powers": powers.T,
+            "step_scale": step_scales[:, None],
+            "spectrum": spectrum,
+            "features": features,
+            "level": decibels(ordered_sum(powers, axis=0) * self.level_scale),
         }
+
+    def _steps(
+        self, powers: Floats, rpm: Floats, scales: Mapping[str, np.float32]
+    ) -> tuple[Integers, Floats]:
+        """Each block's step of angle, (blocks, n), and each window's step for a unit of speed, (n,)."""
+        speeds, is_steady = wander.block_speeds(rpm, self.blocks, scales["speed_scale"])
+        step_scales = np.full(len(rpm), scales["step_scale"])
+        if self.fits_speed:
+            step_scales = np.minimum(step_scales, self.widest_step / speeds[0])
+        if self.zones:
+            speeds = speeds * wander.factors(powers, is_steady, self.zones)
+        return wander.angle_steps(speeds, step_scales), step_scales
+
+    def _order_spectra(
+        self, envelopes: Floats, steps: Integers, memory: StageMemory | None
+    ) -> tuple[Floats, Integers]:
+        """Each band's spectrum over its floor, (bands, n, bins), and the cells of each last segment, (n,)."""
+        n, fitting = steps.shape[1], wander.fitting_steps(steps, self.blocks, self.capacity)
+        cells = [
+            demodulation.over_angle(points[..., window], turned[:, window])
+            for points, turned in zip(np.split(envelopes, self.segments, axis=1), fitting, strict=True)
+            for window in range(n)
+        ]
+        powers = order_spectrum.order_powers(cells, self.capacity).reshape(-1, self.bands, self.segments, n)
+        sums, ages = order_spectrum.average(powers, self.remembered, memory)
+        gain, offset = order_spectrum.gains(self.segments, self.remembered)[ages].T
+        spectra = order_spectrum.over_floor(sums, gain, offset)
+        return np.ascontiguousarray(spectra.transpose(1, 2, 0)), np.array(
+            [one.shape[1] for one in cells[-n:]]
+        )
+
+    def _views(self, ordered: Floats, spectrum: Floats) -> Heights:
+        gain, offset = order_spectrum.pooling(self.bands)
+        return heights.to_heights(np.concatenate([ordered, [spectrum * gain + offset]]))
+
+    def _loudness_features(self, powers: Floats, envelopes: Floats) -> dict[str, Floats]:
+        edges, bands = self.edges, loudness.impulsiveness(envelopes)
+        blocks = demodulation.logarithms(powers[edges[0] : edges[-1]])
+        features = {
+            "impulsiveness in low bands": bands[: self.low_bands].max(axis=0),
+            "impulsiveness in high bands": bands[min(self.low_bands, self.bands - 1) :].max(axis=0),
+            "impulsiveness across bands": ordered_sum(bands, axis=0) / np.float32(self.bands),
+            "burstiness": loudness.burstiness(np.stack(np.split(blocks, self.segments)), edges),
+        }
+        if self.uses_levels:
+            levels = loudness.levels(powers, self.blocks, self.level_edges)
+            features |= {feature.name: level for feature, level in zip(_LEVELS, levels, strict=True)}
+        return features
+
+    def _line_features(self, views: Heights, rulers: Rulers, own: Shaft, shafts: Shafts) -> dict[str, Floats]:
+        stated = rulers.order * np.float32(own.ratio)
+        turning = shaft.find_turning(views[-1], stated, rulers.resolution)
+        others = np.array([other.ratio for other in shafts], np.float32) / np.float32(own.ratio)
+        table = lines.patterns(own.orders, self.tolerance)
+        found = lines.find_lines(views, rulers, turning, others, table, self.slip)
+        stray = lines.decibels(lines.stray(views[-1], turning.order, rulers.resolution))
+        features = {
+            "shaft line dB": lines.decibels(turning.score),
+            "stray line dB": stray - found.best.max(axis=0),
+            "speed correction": turning.order / stated - np.float32(1),
+        }
+        for index, fault in enumerate(FAULTS):
+            features[f"{fault} line dB"] = found.best[index]
+            features[f"{fault} line in all bands dB"] = found.pooled[index]
+            features[f"{fault} line sidebands dB"] = found.sidebands[index]
+        return features
+
+    @property
+    def _top_turns(self) -> float:
+        """Of the stated shaft, for each sample."""
+        return self.top_rpm / self.ratio / (60 * self.sample_rate)
+
+    def _cells_per_turn(self, shafts: Shafts) -> float:
+        """Of the stated shaft, before any fitting to a window's speed."""
+        room = self.capacity / (self.window * self.top_rpm / (60 * self.sample_rate))
+        order = max(combs.fastest_order(one.orders) * one.ratio for one in shafts)
+        if self.cell_rate is None:
+            self._require_room(order, room / sizing.FEWEST_CELLS_PER_IMPACT)
+            return min(room, sizing.CELLS_PER_IMPACT * order)
+        fitting = min(self.cell_rate, _FILL * self.capacity * self.segments / self.window) / self._top_turns
+        # At top speed the spectrum must hold at least the fundamental.
+        self._require_room(order, fitting / 2)
+        return self.cell_rate / self._top_turns if self.fits_speed else fitting
+
+    @staticmethod
+    def _require_room(order: float, room: float) -> None:
+        if room < order * (1 - 1e-9):
+            raise InputError(
+                f"this bearing strikes {order:g} times a turn, and the model has room for {room:.2f}; "
+                "train one with this bearing's fault orders"
+            )
+
+    def _scales(self, shafts: Shafts) -> dict[str, np.float32]:
+        whole, points = 1 << FRACTION_BITS, self.capacity * self.decimation
+        top_rpm = self.top_rpm / self.ratio
+        top_step = self._cells_per_turn(shafts) * self.decimation * top_rpm / (60 * self.sample_rate)
+        return {
+            "speed_scale": np.float32(whole / top_rpm),
+            "step_scale": np.float32(top_step),
+            "order_scale": np.float32(points * self._top_turns),
+            "hertz_scale": np.float32(points * whole / self.sample_rate),
+        }
+
+    def _combs(self, shafts: Shafts) -> dict[str, combs.Comb]:
+        return combs.combs_of(shafts[0].orders, self.capacity / self._cells_per_turn(shafts), self.tolerance)
+
+    @property
+    def schedule(self) -> schedule.Schedule:
+        return schedule.Schedule.of(self)
+
+    def pieces(self, sensors: Sensors) -> list[tuple[int, int]]:
+        return self.schedule.pieces(max(map(len, sensors)))
+
+    def tables(self, sensors: Sensors) -> dict[str, Parameter]:
+        every = tuple(one for shafts in sensors for one in shafts)
+        scales = self._scales(every)
+        tables = {
+            name: Parameter(np.asarray(scales[name]), meaning)
+            for name, meaning in _SCALES.items()
+            if self.uses_lines or name in ("speed_scale", "step_scale")
+        }
+        if self.uses_lines:
+            tables |= lines.tables(sensors, self.tolerance)
+        if self.uses_combs:
+            tables |= combs.tables(self._combs(every))
+        return tables
+
+    def warnings(self, shafts_by_name: Mapping[str, Shaft]) -> list[str]:
+        """Judged at the middle of the speeds that a window can hold, or as near as the stage knows it."""
+        return collisions.warnings(shafts_by_name, self._top_turns * self.window / self.segments / 1.15)
 
     def probes(self, rpm: float, orders: Orders | None) -> dict[str, Floats]:
-        """Bare impacts at each comb's rate: each wins the search in turn, and lone ones overflow a byte."""
         assert orders is not None
-        turns = np.arange(self.window) * (rpm / (60 * self.sample_rate))
-        rates = {name: marks[0] for name, marks in fault_marks(orders).items()} | {"shaft": 1.0}
-        return {
-            f"{name} impacts": np.diff(np.floor(turns * order), prepend=0).astype(np.float32)
-            for name, order in rates.items()
-        }
+        return probes.impacts(self.window, self.sample_rate, rpm, orders)
 
-    def view(
-        self, computed: dict[str, Floats], sample_rate: float, rpm: float, orders: Orders | None
-    ) -> SpectrumView:
+    def view(self, computed: Computed, sample_rate: float, rpm: float, orders: Orders | None) -> SpectrumView:
         assert orders is not None
-        spectrum, sought = computed["spectrum"].reshape(1, -1), self._combs(orders)
-        peaks = [combs.line_bins(sought[f].best_top(spectrum), sought[f].harmonics)[0] for f in FAULTS]
+        spectrum, marks = np.ravel(computed["spectrum"]), fault_marks(orders)
+        order = self.capacity * self.decimation * self._top_turns / float(np.ravel(computed["step_scale"])[0])
+        positions = np.arange(spectrum.size) / order
+        nearby = (np.abs(positions / marks[fault][0] - 1) for fault in STRUCK)
+        peaks = [
+            np.where(off <= max(self.tolerance, off.min()), spectrum, -np.inf).argmax() for off in nearby
+        ]
+        for fault, spacing in (("inner", 1.0), ("ball", orders.ftf)):
+            marks[f"{fault} sidebands"] = [
+                line + side for line in marks[fault][:2] for side in (-spacing, spacing)
+            ]
         return SpectrumView(
             axis="Order (multiples of shaft speed)",
             quantity="Envelope over its noise floor (dB)",
-            positions=np.arange(spectrum.size, dtype=np.float64)
-            * (self._cells_per_turn(orders) / self.capacity),
-            decibels=10 * np.log10(spectrum[0] / self.bands, dtype=np.float64),
-            peaks=np.concatenate(peaks),
-            marks=fault_marks(orders),
+            positions=positions,
+            decibels=10 * np.log10(np.maximum(spectrum / self.bands, 1), dtype=np.float64),
+            peaks=np.array(peaks),
+            marks=marks,
         )

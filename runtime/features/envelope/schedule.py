@@ -1,0 +1,191 @@
+"""The order in which the stage's C does its work, cut into pieces of bounded cost. It changes no value."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple, Protocol
+
+from bearingwatch.runtime.features.envelope import combs, lines, order_spectrum
+from bearingwatch.runtime.features.envelope.demodulation import Blocks
+from bearingwatch.runtime.features.envelope.taper import EDGE_SHARE
+from bearingwatch.runtime.numerics.fourier import Fft
+from bearingwatch.runtime.numerics.pieces import PLANNED_INSTRUCTIONS
+from bearingwatch.runtime.orders import FAULTS
+
+GRAIN = 4
+"""The C takes the values of its simplest loops so many at a time."""
+SWEEPS = 2
+_TASK_COST = 90
+_SMALL_FFT_COSTS = {"complex": 48, "real": 66, "power": 66}
+"""For each point. A larger FFT fills its pieces."""
+
+
+class Design(Protocol):
+    """What the schedule needs to know of the stage."""
+
+    @property
+    def blocks(self) -> Blocks: ...
+    @property
+    def capacity(self) -> int: ...
+    @property
+    def edges(self) -> tuple[int, ...]: ...
+    @property
+    def level_edges(self) -> tuple[int, ...]: ...
+    @property
+    def zones(self) -> int: ...
+    @property
+    def averages(self) -> bool: ...
+    @property
+    def uses_lines(self) -> bool: ...
+    @property
+    def uses_combs(self) -> bool: ...
+
+
+class Loop(NamedTuple):
+    """A job's rounds from `first` up to `end`, each of so many instructions on a Cortex-M4F."""
+
+    job: str
+    cost: float
+    end: int = 1
+    band: int = 0
+    first: int = 0
+    level: int = 0
+
+
+class Task(NamedTuple):
+    loop: Loop
+    ends_piece: bool
+
+
+@dataclass(frozen=True)
+class Schedule:
+    grain = GRAIN
+
+    blocks: Blocks
+    ffts: tuple[Fft, Fft, Fft]
+    """Of a block, of a band, and of an envelope."""
+    block: list[Task]
+    segment: list[Task]
+    window: list[Task]
+    bearing: list[Task]
+    """After the window's, once for each bearing that the sensor hears."""
+
+    @staticmethod
+    @lru_cache(maxsize=16)
+    def of(design: Design) -> "Schedule":
+        blocks = design.blocks
+        ffts = Fft("real", blocks.size), Fft("complex", 2 * blocks.points), Fft("power", design.capacity)
+        programs = (
+            _block(design, *ffts[:2]),
+            _segment(design, ffts[2]) if design.averages else (),
+            _window(design, ffts[2]),
+            _bearing(design),
+        )
+        return Schedule(blocks, ffts, *(_cut(list(program)) for program in programs))
+
+    @property
+    def tasks(self) -> list[Task]:
+        return [*self.block, *self.segment, *self.window, *self.bearing]
+
+    @property
+    def jobs(self) -> list[str]:
+        return list(dict.fromkeys(task.loop.job for task in self.tasks))
+
+    def pieces(self, bearings: int) -> list[tuple[int, int]]:
+        block, segment, window, bearing = (
+            sum(task.ends_piece for task in program)
+            for program in (self.block, self.segment, self.window, self.bearing)
+        )
+        due = [
+            (int(end), block + segment * (number % self.blocks.per_segment == 0))
+            for number, end in enumerate(self.blocks.ends, 1)
+        ]
+        return [*due, (self.blocks.window, window + bearings * bearing)]
+
+
+def _fft(job: str, fft: Fft) -> Iterator[Loop]:
+    cost = _SMALL_FFT_COSTS[fft.kind] * fft.points if fft.is_small else PLANNED_INSTRUCTIONS
+    for piece in range(fft.pieces):
+        yield Loop(job, cost, piece + 1, first=piece)
+
+
+def _block(design: Design, block_fft: Fft, band_fft: Fft) -> Iterator[Loop]:
+    blocks = design.blocks
+    yield Loop("overlap", 6 * GRAIN, blocks.overlap // GRAIN)
+    yield Loop("taper_block", 19, blocks.size // EDGE_SHARE)
+    yield from _fft("block_fft", block_fft)
+    yield Loop("step", 100 + 620 * design.zones)
+    for band, (low, high) in enumerate(pairwise(design.edges)):
+        for level, (first, end) in enumerate(pairwise(design.level_edges)):
+            if max(low, first) < min(high, end):
+                yield Loop("whiten", 19, min(high, end), band, max(low, first), level)
+        yield Loop("pad", 5, blocks.points, band, high - low)
+        yield from _fft("band_fft", band_fft)
+        yield Loop("store", 48, blocks.kept.stop, band, blocks.kept.start)
+    yield Loop("end_block", 250)
+
+
+def _powers(design: Design, band: int, fft: Fft) -> Iterator[Loop]:
+    yield Loop("load", 6.5 * GRAIN, design.capacity // GRAIN, band)
+    yield Loop("taper_cells", 19, design.capacity // EDGE_SHARE)
+    yield from _fft("order_fft", fft)
+
+
+def _end_segment(design: Design) -> Loop:
+    return Loop("end_segment", 200 + 25 * design.blocks.per_segment)
+
+
+def _segment(design: Design, fft: Fft) -> Iterator[Loop]:
+    for band in range(len(design.edges) - 1):
+        yield from _powers(design, band, fft)
+        yield Loop("average", 12, design.capacity // 2, band)
+    yield _end_segment(design)
+
+
+def _window(design: Design, fft: Fft) -> Iterator[Loop]:
+    bins, stretches = design.capacity // 2, order_spectrum.STRETCHES
+    yield Loop("clear", 2 * GRAIN, bins // GRAIN)
+    for band in range(len(design.edges) - 1):
+        if design.uses_combs and band == combs.LOW_BANDS:
+            yield Loop("low_combs", 600 + 4 * bins, len(combs.STRUCK))
+        if not design.averages:
+            yield from _powers(design, band, fft)
+        yield Loop("floor", 20 + 6.5 * bins / stretches, stretches, band)
+        yield Loop("ratios", 40 + 17 * bins / (2 * stretches), 2 * stretches, band)
+    if not design.averages:
+        yield _end_segment(design)
+    if design.uses_lines:
+        yield Loop("pool", 12, bins)
+    if design.uses_combs:
+        yield Loop("highest", 8, bins)
+        yield Loop("combs", 1500 + 4 * bins, len(FAULTS) + 1)
+
+
+def _bearing(design: Design) -> Iterator[Loop]:
+    bins, views = design.capacity // 2, len(design.edges)
+    if design.uses_lines:
+        search = lines.ATTEMPTS * (1200 + 22 * bins // lines.CANDIDATE_SHARE)
+        yield Loop("turning", 1500 + 3 * bins)
+        yield Loop("stray", 11, bins)
+        yield Loop("search", search, SWEEPS * views * len(FAULTS))
+    yield Loop("features", 1500 + 250 * views)
+
+
+def _cut(loops: Sequence[Loop]) -> list[Task]:
+    """As few pieces as will hold all the rounds, in order."""
+    tasks: list[Task] = []
+    left = float(PLANNED_INSTRUCTIONS)
+    for loop in loops:
+        first = loop.first
+        # A job with no rounds still runs, since it may close the one before.
+        while True:
+            if tasks and left < loop.cost + _TASK_COST:
+                tasks[-1], left = Task(tasks[-1].loop, True), PLANNED_INSTRUCTIONS
+            end = min(loop.end, first + max(int((left - _TASK_COST) / loop.cost), 1))
+            tasks.append(Task(loop._replace(first=first, end=end), False))
+            left -= (end - first) * loop.cost + _TASK_COST
+            first = end
+            if end == loop.end:
+                break
+    return [*tasks[:-1], *(Task(task.loop, True) for task in tasks[-1:])]

@@ -13,7 +13,7 @@ _MAX_NAME = 24
 # <prefix>.h would hide these from the library, its tests or its users.
 _TAKEN_HEADERS = (
     "assert board complex ctype errno features fenv float inttypes limits locale math setjmp signal stdarg "
-    "stdbool stddef stdint stdio stdlib string time unistd wchar arinc429 harness mps2 wiring"
+    "stdbool stddef stdint stdio stdlib string time unistd wchar arinc429 harness mps2 tell wiring"
 )
 # CMake, CTest and CPack keep these names, and a linker would take the last few for the system's libraries.
 _TAKEN_TARGETS = (

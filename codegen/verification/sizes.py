@@ -38,7 +38,7 @@ def sizes_of(toolchain: Toolchain, objects: Sequence[Path], memory: Path, header
     if not bounds:
         return None
     folder = objects[0].parent
-    variables = toolchain.compile_support(memory, folder, [f"-iquote{headers}"])
+    variables = toolchain.compile_support(memory, folder / "variables", [f"-iquote{headers}"])
     flash, ram = measure_footprint(toolchain, [*objects, variables], folder)
     stacks = {name: bound + toolchain.target.stack_allowance for name, bound in sorted(bounds.items())}
     return Sizes(flash, ram, max(stacks.values()), stacks)

@@ -11,6 +11,7 @@ from elftools.elf.elffile import ELFFile
 
 from bearingwatch.codegen.c_text import c_float
 from bearingwatch.codegen.rendering import OPTIMIZE_FLAGS, TEMPLATES, Optimize, Renderer, write_sources
+from bearingwatch.codegen.stepping import Stepping
 from bearingwatch.codegen.targets.cycles import Cost, Profile, measure_program
 from bearingwatch.codegen.targets.running import run_program
 from bearingwatch.codegen.targets.table import find_target
@@ -91,19 +92,31 @@ def run_ours(
     return run_contender(f"gcc {flag}", toolchain_with(None, [flag]), SOURCES / source, files, given)
 
 
-def run_monitor(model: Model, chunk: int, counts: bool = False, rpm: float = RPM) -> Run:
-    """One window through `bw_push`, checked against Python. The last push may be short."""
-    samples = vibration(model.window, model.channels)
+def run_monitor(
+    model: Model,
+    chunk: int,
+    counts: bool = False,
+    *,
+    stepped: bool = False,
+    history: bool = False,
+    samples: Floats | None = None,
+    rpm: float = RPM,
+) -> Run:
+    """One window through the public calls. Its verdict and features are checked against Python."""
+    samples = vibration(model.window, model.channels) if samples is None else samples
     given = (samples / _COUNT_SCALE).astype("<i2") if counts else samples
     (wanted,) = Monitor(model).push(given, rpm, _COUNT_SCALE if counts else None)
     defines = {
         "CHUNK": f"{chunk}u",
+        "STEPS": f"{Stepping.of(model).steps_per_feed * stepped}u",
         "COUNTS": int(counts),
+        "HISTORY": int(history),
         "SCALE": c_float(_COUNT_SCALE),
         "RPM": c_float(rpm),
     }
     run = run_ours(model, "our_monitor.c", given.tobytes(), settings=settings_header(defines))
-    np.testing.assert_array_equal(run.answer[: wanted.outputs.size], wanted.outputs[0])
+    answer = np.concatenate([wanted.verdicts, *(one.features[0] for one in wanted.each)])
+    np.testing.assert_array_equal(run.answer[: answer.size], answer)
     return run
 
 

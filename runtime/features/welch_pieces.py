@@ -26,7 +26,7 @@ def _loop(name: str, rounds: int, cost: int, variant: int = 0) -> Loop:
 class WelchPieces:
     welch: Welch
 
-    UNROLLED = 8
+    UNROLLED = 16
     """Samples in one round of a copy."""
 
     @property
@@ -105,7 +105,7 @@ class WelchPieces:
         if welch.mean == "held":
             loops += [
                 _loop("sum_rough", len(range(0, welch.samples, welch.rough_stride)), 6),
-                _loop("centre_rounds", welch.samples // self.UNROLLED, 40),
+                _loop("centre_rounds", welch.samples // self.UNROLLED, 76),
                 _loop("centre_rest", welch.samples % self.UNROLLED, 8),
             ]
         return cut_into_pieces([*loops, *self._segments(self.batch), _loop("carry", self.carried, 4)])

@@ -2,7 +2,7 @@
 #ifndef WORKLOAD_H
 #define WORKLOAD_H
 
-#define ANSWER_VALUES 256u
+#define ANSWER_VALUES 1024u
 
 void workload_init(void);
 void workload(const float *input, float *answer);

@@ -1,6 +1,5 @@
 """Both papers' tables and plots, from a folder of CWRU recordings."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,13 +7,14 @@ import numpy as np
 
 from bearingwatch.common.limits import require_range
 from bearingwatch.common.output_folder import OutputFolder
+from bearingwatch.common.outputs import FilePath
 from bearingwatch.common.parallel import require_jobs
 from bearingwatch.common.progress import SILENT, Progress
 from bearingwatch.papers.first import first_paper
 from bearingwatch.papers.mixing import CHANNELS, sixteen_classes
-from bearingwatch.papers.plots import plot_convergence
 from bearingwatch.papers.second import second_paper
 from bearingwatch.papers.trials import Bench
+from bearingwatch.report.convergence import plot_convergence
 from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.recordings.loading import load_recordings
 from bearingwatch.trainer.recordings.manifest import write_manifest
@@ -24,17 +24,26 @@ MIXED_MANIFEST = "manifest.csv"
 
 
 def reproduce(
-    cwru: str | os.PathLike[str],
-    output: str | os.PathLike[str],
+    cwru: FilePath,
+    output: FilePath,
     *,
     seeds: int = 10,
     held_out_seeds: int = 3,
     jobs: int = 1,
     progress: Progress = SILENT,
 ) -> Path:
-    """Write a page of tables and its plots to the folder `output`, and return the page's path.
+    """Repeats both papers' experiments on the CWRU recordings, and returns the path of a page of tables.
 
-    `cwru` holds drive_end.csv and both_ends.csv, as `dataset` writes them.
+    Args:
+        cwru: A folder with drive_end.csv and both_ends.csv, as `dataset` writes them.
+        output: The folder for the page and its plots. Only an earlier run's files are replaced.
+        seeds: Runs of each method under the papers' splits, with seeds from 0.
+        held_out_seeds: Runs on held-out loads and bearings, at most `seeds`.
+        jobs: Worker processes; -1 is one for each core.
+        progress: Where progress and notes go.
+
+    Example:
+        `print(bearingwatch.reproduce("cwru", "papers", seeds=2).read_text())`
     """
     require_jobs(jobs)
     for count in (seeds, held_out_seeds):
@@ -57,8 +66,17 @@ def reproduce(
     return Path(output) / PAGE
 
 
-def mix(cwru: str | os.PathLike[str], output: str | os.PathLike[str], *, progress: Progress = SILENT) -> Path:
-    """Write the second paper's sixteen classes as three-channel recordings, and return their manifest."""
+def mix(cwru: FilePath, output: FilePath, *, progress: Progress = SILENT) -> Path:
+    """Writes the second paper's sixteen classes as three-channel recordings, and returns their manifest.
+
+    Args:
+        cwru: A folder with both_ends.csv, as `dataset` writes it.
+        output: The folder for the recordings. Only an earlier run's files are replaced.
+        progress: Where progress and notes go.
+
+    Example:
+        `bearingwatch.train(bearingwatch.mix("cwru", "mixed"), recipe="gra-aga")`
+    """
     recordings = sixteen_classes(Path(cwru), progress)
     with OutputFolder(Path(output), ".mixed", progress).replacing() as folder:
         _save(recordings, folder)

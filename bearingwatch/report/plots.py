@@ -91,15 +91,13 @@ def trade_off(candidates: Sequence[Candidate], cost: Literal["cycles", "flash"])
     def points(some: Iterable[Candidate]) -> Iterator[tuple[float, ...]]:
         return zip(*((getattr(one, cost), one.error) for one in some), strict=True)
 
-    axes.plot(*points(candidates), ".", color=_GREY, ms=4, label="tried")
-    axes.step(*points(frontier(candidates, cost)), where="post", color=_BLUE, label="best for the cost")
-    axes.plot(*points(one for one in candidates if one.chosen), "o", color=_ORANGE, label="chosen")
     # A few networks that never learned would flatten the rest.
-    errors = [one.error for one in candidates]
-    top = max(
-        2 * float(np.quantile(errors, 0.75)), *(one.error * 1.2 for one in candidates if one.chosen), 1e-3
-    )
-    axes.set(xlabel=_COST_AXES[cost], ylabel="Validation error", ylim=(0, top), xlim=(0, None))
+    most = 2 * np.quantile([one.error for one in candidates], 0.75)
+    shown = [one for one in candidates if one.error <= most or one.chosen]
+    axes.plot(*points(shown), ".", color=_GREY, ms=4, label="tried")
+    axes.step(*points(frontier(shown, cost)), where="post", color=_BLUE, label="best for the cost")
+    axes.plot(*points(one for one in shown if one.chosen), "o", color=_ORANGE, label="chosen")
+    axes.set(xlabel=_COST_AXES[cost], ylabel="Validation error", xlim=(0, None))
     axes.legend(ncols=3, loc="lower left", bbox_to_anchor=(0, 0.98))
     return figure
 

@@ -6,11 +6,16 @@ from scipy.io import loadmat
 
 import bearingwatch
 from bearingwatch.common.progress import SILENT
-from bearingwatch.papers import trials
+from bearingwatch.papers import first, trials
 from bearingwatch.papers.mixing import WINDOW, having, sixteen_classes
 from bearingwatch.trainer.recipes.loading import load_recipe, recipe_from
 
 STATES = ("healthy", "inner", "outer", "ball")
+
+
+@pytest.fixture(scope="module")
+def drive_end(data):
+    return bearingwatch.load_recordings(data / "cwru/drive_end.csv")
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +48,29 @@ def test_gra_aga_reaches_the_papers_figure_under_its_split(papers_own):
     assert trial.scores.accuracy >= 0.967
 
 
+@pytest.mark.parametrize(
+    ("choose", "variant", "least"),
+    [
+        (first.like_for_like, "peaks-ga", 0.97),
+        (list, "peaks-ga", 0.75),
+        (list, "peaks-ga, log densities, columns scaled", 0.88),
+    ],
+)
+def test_the_papers_ga_learns_every_label(drive_end, choose, variant, least):
+    """One seed, so each bound is a little under what the mean of ten reaches."""
+    (trial,) = first.at_random(choose(drive_end), first.VARIANTS[variant], trials.Bench(1, 1, SILENT), "")
+    assert trial.scores.macro_f1 >= least
+    assert min(trial.scores.recall.values()) > 0
+    assert trial.widths[1] >= 13
+
+
+def test_mix_leaves_the_users_files_alone(data, tmp_path):
+    (tmp_path / "manifest.csv").write_text("mine")
+    with pytest.raises(bearingwatch.InputError, match="not written by this command"):
+        bearingwatch.mix(data / "cwru", tmp_path)
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("manifest.csv", "mine")]
+
+
 def test_mixed_recordings_are_written_as_they_were_mixed(data, mixed, tmp_path):
     loaded = bearingwatch.load_recordings(bearingwatch.mix(data / "cwru", tmp_path))
     assert [one.label for one in loaded] == [one.label for one in mixed]
@@ -62,7 +90,9 @@ def test_reproduce_writes_every_table_and_plot(data, tmp_path, monkeypatch):
 
     monkeypatch.setattr(trials.Bench, "run", run)
     page = bearingwatch.reproduce(data / "cwru", tmp_path, seeds=1).read_text(encoding="utf-8")
-    assert page.count("\n### ") == 8
+    assert page.count("\n### ") == 9
+    assert page.index("### Like for like") == page.index("### ")
+    assert "windows leak" in page and "healthy 112, inner 117, ball 116, outer 348" in page
     assert "healthy 14, inner 465, ball 464, outer 812" in page
     assert page.index("| absolute mean |") < page.index("| crest factor |")
     for plot in ("first-paper.png", "second-paper.png"):

@@ -1,4 +1,4 @@
-"""Convergence plots."""
+"""How the papers' methods converge, as a picture for the page that `reproduce` writes."""
 
 from pathlib import Path
 

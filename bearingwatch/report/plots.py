@@ -1,4 +1,4 @@
-"""The reports' plots, each as an SVG image in a data URL."""
+"""The build report's plots, each as an SVG image in a data URL."""
 
 import base64
 import functools
@@ -12,7 +12,6 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from bearingwatch.common.arrays import Flags, Floats
 from bearingwatch.runtime.features.view import SpectrumView
 from bearingwatch.runtime.model.model import Model
 from bearingwatch.trainer.search.problem import Candidate, Curve, frontier
@@ -133,25 +132,4 @@ def network(model: Model) -> Figure:
         shown = "".join(letter if letter.isprintable() else " " for letter in name)
         axes.annotate(shown, (len(widths) - 1, place), (8, 0), textcoords="offset points", va="center")
     axes.set_ylim(0, 1)
-    return figure
-
-
-@_image
-def health_trend(
-    seconds: float, health: Floats, trend: Floats, alarms: Flags, file_starts: Sequence[int]
-) -> Figure:
-    """`seconds` is the length of a window."""
-    figure = _figure(10.6, 2.8)
-    axes = figure.subplots()
-    edges = np.arange(len(health) + 1) * seconds
-    changes = np.flatnonzero(np.diff(alarms, prepend=False, append=False)).reshape(-1, 2)
-    spans = [(edges[start], edges[end] - edges[start]) for start, end in changes]
-    axes.broken_barh(spans, (0, 1.03), color=_RED, alpha=0.15, lw=0, label="alarm")
-    axes.plot(
-        edges[list(file_starts)], [0] * len(file_starts), "|", color="#333", ms=10, label="start of a file"
-    )
-    axes.stairs(health, edges, baseline=None, color=_GREY, lw=0.8, label="each window")
-    axes.plot(edges[1:], trend, color=_BLUE, lw=1.8, label="trend")
-    axes.set(xlabel="Recorded time (s)", ylabel="Health", ylim=(0, 1.03), xlim=(0, edges[-1]))
-    axes.legend(ncols=4, loc="lower left", bbox_to_anchor=(0, 0.98))
     return figure

@@ -5,7 +5,7 @@ from scipy.special import expit, log_softmax
 from bearingwatch.common.errors import InputError
 from bearingwatch.trainer.search.descent import Descent, descend
 from bearingwatch.trainer.search.losses import Examples, mean_squared_error, output_errors
-from bearingwatch.trainer.search.networks import Bounds, Pass, Shape, as_signals
+from bearingwatch.trainer.search.networks import Bounds, Pass, Shape, as_signals, outputs_of
 
 FUNCTIONS = {"tansig": np.tanh, "logsig": expit, "linear": lambda x: x}
 
@@ -17,13 +17,17 @@ def in_doubles(shape, network, inputs):
 
 
 @pytest.mark.parametrize("hidden", ["tansig", "logsig"])
-@pytest.mark.parametrize("rows", [3, 3000])
-def test_a_batch_agrees_with_float64_even_when_saturated(hidden, rows):
+@pytest.mark.parametrize("rows", [3, 7000])
+def test_a_batch_agrees_with_float64_even_when_saturated(hidden, rows, monkeypatch):
+    monkeypatch.setattr(
+        "bearingwatch.trainer.search.networks._WORTH_EXP", 1000
+    )  # both ways, on any processor
     rng, shape = np.random.default_rng(0), Shape((4, 6, 5, 2), hidden, "tansig")
     networks = rng.normal(size=(3, shape.parameters)).astype(np.float32)
     inputs = rng.normal(size=(rows, 4)).astype(np.float32)
     inputs[0] *= 1000
     outputs = Pass(shape, networks, rows).forward(as_signals(inputs))
+    np.testing.assert_allclose(outputs_of(shape, networks, as_signals(inputs)), outputs, atol=2e-5)
     for network, got in zip(networks, outputs, strict=True):
         np.testing.assert_allclose(got.T, in_doubles(shape, network.astype(float), inputs), atol=2e-5)
 

@@ -7,6 +7,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from bearingwatch.common.errors import InputError
 from bearingwatch.common.progress import SILENT
+from bearingwatch.trainer.recipes.loading import recipe_from
 from bearingwatch.trainer.search.genetic import Genetics
 from bearingwatch.trainer.search.grey import grey_grades
 from bearingwatch.trainer.search.networks import Pass, as_signals
@@ -89,6 +90,15 @@ def test_the_hybrid_search_learns_and_thrift_makes_it_cheaper():
     assert (predict(thrifty, inputs) == classes).mean() > 0.9
 
 
+def test_pruning_finds_the_few_inputs_that_matter():
+    problem = problem_of(*exclusive_or(600, 0, columns=30))
+    pruned, blind = (solve(Hybrid(pruning=share, thrift=0.1, final_epochs=1), problem) for share in (0.4, 0))
+    assert {0, 1} <= set(pruned.inputs)
+    assert len(pruned.inputs) <= len(blind.inputs) / 2
+    (chosen,) = (candidate for candidate in pruned.candidates if candidate.chosen)
+    assert chosen.sizes == pruned.shape.sizes and len(pruned.candidates) > 20
+
+
 def test_the_hybrid_search_balances_a_rare_label():
     rng = np.random.default_rng(0)
     classes = (np.arange(2000) < 100).astype(int)
@@ -98,6 +108,20 @@ def test_the_hybrid_search_balances_a_rare_label():
     assert predict(solve(quick, problem), np.array([[0.6], [1.4]])).tolist() == [0, 1]
     wary = msgspec.structs.replace(quick, healthy_weight=20)
     assert predict(solve(wary, problem), np.array([[1.4]])).tolist() == [0]
+
+
+@pytest.mark.parametrize(
+    "trainer",
+    [
+        {"method": "hybrid", "thrift": 0.002, "final_epochs": 5, "genetics": {"generations": 2}},
+        {"method": "ga", "weight_range": 0.5, "genetics": {"generations": 30, "tournament_size": 3}},
+    ],
+)
+def test_a_recipe_without_the_newer_keys_loads_and_trains(trainer):
+    recipe = recipe_from({"stages": [{"kind": "peaks"}], "trainer": trainer})
+    inputs = np.random.default_rng(0).normal(size=(200, 3))
+    classes = (inputs[:, 1] > 0).astype(int)
+    assert (predict(solve(recipe.trainer, problem_of(inputs, classes)), inputs) == classes).mean() > 0.9
 
 
 def test_the_width_sweep_picks_a_width_that_can_learn():

@@ -10,7 +10,7 @@ from bearingwatch.trainer.simulation.background import interference
 from bearingwatch.trainer.simulation.faults import draw_defect
 from bearingwatch.trainer.simulation.rotation import Rotation
 from bearingwatch.trainer.simulation.severity import PARTS, gain_for_line, noise_powers
-from bearingwatch.trainer.simulation.structure import Structure, gain_between
+from bearingwatch.trainer.simulation.structure import Structure, gain_between, without_lows
 
 HEALTHY = "healthy"
 ANY_FAULT = "fault"
@@ -18,8 +18,13 @@ ANY_FAULT = "fault"
 
 # The height of a defect's line, in dB over the envelope spectrum's floor. Sound bearings have weak lines too.
 # These are an ideal detector's; the envelope stage reads about 3.5 dB less.
-_WEAK_LINE_DB = (2, 14)
-_FAULT_LINE_DB = (14, 22)
+_WEAK_LINE_DB = (2, 13)
+_FAULT_LINE_DB = (13, 22)
+_HISS_LINE_DB = (9, 17)
+"""Asperities that touch through a thin oil film crackle at the bearing's rates, but only high up."""
+_HISS_LOWEST = 0.27
+_CAGE_DB = 8
+"""Any cage swells the noise a little as it turns, so it takes a higher line to show a defect."""
 _GROWTH_DB = 24
 """How much louder than an early fault a developed one may be."""
 _PLAIN_DB = (5, 25)
@@ -39,12 +44,17 @@ class Source:
     sensor: int = 0
 
 
-def ringing(fault: str, line_db: float, source: Source, sound: Floats, rng: np.random.Generator) -> Floats:
+def ringing(
+    fault: str, line_db: float, source: Source, sound: Floats, rng: np.random.Generator, hiss: bool = False
+) -> Floats:
     """(frames, channels) like `sound`: a defect whose line is that high at its own sensor, and less afar."""
     defect, heard = draw_defect(fault, source.orders, source.rotation, rng), np.zeros_like(sound)
+    line_db += _CAGE_DB if fault == "cage" else 0
     for sensor, own in enumerate(sound.T):
         modes = 1 if rng.random() < _NARROW_SHARE else int(rng.integers(2, 7))
-        vibration = Structure.draw(rng, modes, lowest=0.03).ring(defect.force)
+        vibration = Structure.draw(rng, modes, _HISS_LOWEST if hiss else 0.03).ring(defect.force)
+        if hiss:
+            vibration = without_lows(vibration, _HISS_LOWEST)
         gain = gain_for_line(vibration, noise_powers(own, PARTS), defect.order, source.rotation, line_db)
         heard[:, sensor] = (
             vibration * gain * (1 if sensor == source.sensor else gain_between(rng, *_NEIGHBOUR_DB))
@@ -64,8 +74,10 @@ def in_condition(faults: tuple[str, ...], source: Source, sound: Floats, rng: np
     signal = sound.copy()
     with np.errstate(divide="ignore", invalid="ignore"):
         signal[:, source.sensor] += interference(sound[:, source.sensor], source.rotation, rng)
-    if rng.random() < 0.5:
-        signal += ringing(str(rng.choice(FAULTS)), rng.uniform(*_WEAK_LINE_DB), source, sound, rng)
+    if rng.random() < 0.7:
+        hiss = rng.random() < 0.55
+        line_db = rng.uniform(*(_HISS_LINE_DB if hiss else _WEAK_LINE_DB))
+        signal += ringing(str(rng.choice(FAULTS)), line_db, source, sound, rng, hiss)
     # A fault is added over all of that, so that none is buried under another noise and still called a fault.
     beneath = signal.copy()
     growth = gain_between(rng, 0, _GROWTH_DB) if rng.random() < 0.5 else 1

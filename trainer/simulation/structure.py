@@ -31,6 +31,14 @@ def unit_power(signal: Floats) -> Floats:
     return signal / np.float32(max(float(np.sqrt(np.mean(signal * signal))), 1e-30))
 
 
+def without_lows(signal: Floats, corner: float) -> Floats:
+    """40 dB less below `corner`, in cycles a sample."""
+    padded = fft.next_fast_len(len(signal), real=True)
+    spectrum = fft.rfft(signal, padded)
+    spectrum[: int(corner * padded)] *= 0.01
+    return fft.irfft(spectrum, padded)[: len(signal)]
+
+
 def wandering(places: Doubles, spread: float, pace: float, rng: np.random.Generator) -> Doubles:
     """A log-normal gain at each of these places, which takes a new course every `pace`."""
     knots = np.arange(-1, places.max() + pace + 1, pace)

@@ -9,6 +9,9 @@ from bearingwatch.runtime.history.plan import Plan
 
 ADVANTAGE = np.float32(6)
 """Decibels by which a neighbour must overtake a bearing that is already known to be damaged."""
+STRONG = np.float32(15)
+LEAST_LOSS = np.float32(3)
+"""A rise of STRONG decibels is a fault of its own, unless its supposed source has risen this much more."""
 DISTINCT = np.float32(8)
 """A line at another frequency is a side effect of one that has risen this much more."""
 
@@ -39,6 +42,8 @@ def _is_active(memory: Memory) -> bool:
 def _explains(plan: Plan, bearing: int, other: int, growths: list[Growth], memory: Memory) -> bool:
     own, theirs = growths[bearing], growths[other]
     advantage = ADVANTAGE if memory.flags & flag.LATCHED else ZERO
+    if own.strength >= STRONG:
+        advantage = -LEAST_LOSS
     if own.line is None:
         return bool(theirs.level_rise + (advantage if theirs.line is None else ADVANTAGE) > own.level_rise)
     if theirs.line is None:

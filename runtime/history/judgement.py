@@ -15,8 +15,10 @@ from bearingwatch.runtime.history.plan import Plan
 from bearingwatch.runtime.model.health import HALF_HEALTH_DECIBELS
 from bearingwatch.runtime.model.verdicts import FIRST_LABEL, INVALID, Reason
 
-PLAIN_DECIBELS = np.float32(15)
-"""A line this high is a fault on any machine. Noise gives 6, and sound bearings have lines of their own."""
+PLAIN_DECIBELS = np.float32(12)
+"""A line this high is never normal. Noise gives 6, and sound bearings have lower lines of their own."""
+GROSS_DECIBELS = np.float32(15)
+"""One this high is not even learned. Between the two, a bearing is in caution and its growth is watched."""
 MAX_DECIBELS = np.float32(1000)
 """No finite float32 signal has a level beyond this."""
 LEARNED_PER_STRANGE = 20
@@ -52,17 +54,18 @@ def take(plan: Plan, limits: Limits, memories: list[Memory], windows: list[Windo
 
 def _take_one(plan: Plan, limits: Limits, memory: Memory, window: Window, learning: bool) -> None:
     kind = _kind_of(plan, window)
-    plain = kind == Kind.FAULT and _is_plain(plan, window)
-    usable = kind < Kind.BROKEN and bool((np.abs(window.values) <= MAX_DECIBELS).all())
+    finite = bool((np.abs(window.values) <= MAX_DECIBELS).all())
+    height = _height(plan, window, finite) if kind == Kind.FAULT else ZERO
+    usable = kind < Kind.BROKEN and finite
     if usable and _repeats(memory, window):
         usable, kind = False, Kind.FAULT if kind == Kind.FAULT else Kind.BLIND
     memory.regime = 0
     if learning:
-        _offer(plan, memory, window, kind if usable else Kind.BROKEN, plain)
+        _offer(plan, memory, window, kind if usable else Kind.BROKEN, height)
     if baseline.status(memory) == Baseline.LEARNED:
         if usable and not learning:
             kind = _compare(plan, limits, memory, window, kind)
-        if kind < Kind.BROKEN and not plain:
+        if kind < Kind.BROKEN and height < PLAIN_DECIBELS:
             kind = _beside_baseline(memory, kind, known=learning or memory.regime != 0)
     elif usable:
         kind = persistence.check_levels(memory, kind, window.levels)
@@ -93,18 +96,17 @@ def _repeats(memory: Memory, window: Window) -> bool:
     return repeats
 
 
-def _is_plain(plan: Plan, window: Window) -> bool:
-    """Whether a fault verdict's own line is plain. A label with no line has only the network's word."""
-    heights = [
-        window.values[line] for line, named in enumerate(plan.line_verdicts) if named == window.verdict
-    ]
-    return not heights or any(height >= PLAIN_DECIBELS for height in heights)
+def _height(plan: Plan, window: Window, finite: bool) -> np.float32:
+    """Of a fault verdict's own line. Where there is none to read, the network's word is taken."""
+    if finite and window.verdict in plan.line_verdicts:
+        return window.values[plan.line_verdicts.index(window.verdict)]
+    return GROSS_DECIBELS
 
 
-def _offer(plan: Plan, memory: Memory, window: Window, kind: Kind, plain: bool) -> None:
+def _offer(plan: Plan, memory: Memory, window: Window, kind: Kind, height: np.float32) -> None:
     if kind == Kind.BROKEN:
         memory.broken = baseline.counted(memory.broken)
-    elif plain or memory.flags & flag.LATCHED:
+    elif height >= GROSS_DECIBELS or memory.flags & flag.LATCHED:
         memory.faulty = baseline.counted(memory.faulty)
     else:
         baseline.learn(plan, memory, window.values, window.rpm)

@@ -140,7 +140,7 @@ def commission(
     clear_bars()
     if learned.saved:
         print(learned)
-        print(f"Wrote {history}, having learned from {learned.recordings} recordings.")
+        print(f"Wrote {history}. Recordings learned from: {learned.recordings}.")
     if not learned.ok:
         raise InputError(learned.problem)
 

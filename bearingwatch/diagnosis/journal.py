@@ -11,6 +11,7 @@ import io
 import os
 import sqlite3
 import time
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -77,7 +78,7 @@ class Journal:
         self.memory: Memory = msgspec.msgpack.decode(last[2], ext_hook=_unpack) if last else {}
 
     def _track(self, stored: bytes) -> Track:
-        rows = np.frombuffer(stored, track_type(len(self._history.indicators)))
+        rows = np.frombuffer(zlib.decompress(stored), track_type(len(self._history.indicators)))
         return rows.reshape(-1, len(self._history.bearings)).copy()
 
     def counted(self, key: bytes) -> tuple[Track, Clock] | None:
@@ -116,7 +117,7 @@ class Journal:
         """Lists a file as watched or, with no track, as learned from."""
         where = os.fsencode(listed.source.path.absolute()), msgspec.json.encode(listed.source.reading)
         usable = track is not None and bool((track["verdict"] != INVALID).any())
-        stored = None if track is None else track.tobytes()
+        stored = None if track is None else zlib.compress(track.tobytes(), level=1)
         self._database.execute(
             "REPLACE INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [self._run, key, track is None, *where, clock.value, listed.start, listed.stop, usable, stored],
@@ -153,7 +154,7 @@ def open_journal(path: Path, history: History, progress: Progress) -> Iterator[J
             _prepare(database)
             _rewind(database, path, restore(history, path), progress)
             yield Journal(database, path, history, waited)
-    except sqlite3.Error as error:
+    except (sqlite3.Error, zlib.error) as error:
         raise InputError(f"{journal_path(path)}, the history's journal, cannot be used: {error}") from error
 
 

@@ -17,8 +17,8 @@ WINDOWS_SHOWN = 5
 """How many of the windows that led to an alarm, and of the latest ones, are kept as evidence."""
 
 _MOST_ROWS = 4096
-_TRACKS_AT_ONCE = 128
-_ROWS_AT_ONCE = 4096
+_LEAST_ROWS_AT_ONCE = 256
+_ROWS_AT_ONCE = 8192
 
 
 def thinned(rows: Track, most: int) -> Track:
@@ -100,9 +100,11 @@ class Lives:
             for number, bearing in enumerate(self.model.watched):
                 name = ": ".join(filter(None, [*place, bearing.name]))
                 self._lives.append(Life(name, number, nothing, nothing))
-        self._waiting.append(track)
-        if len(self._waiting) >= _TRACKS_AT_ONCE or len(track) >= _ROWS_AT_ONCE // _TRACKS_AT_ONCE:
-            self._settle()
+        # Many short files are taken together, for speed, and a long one in parts, for memory.
+        for first in range(0, len(track), _ROWS_AT_ONCE):
+            self._waiting.append(track[first : first + _ROWS_AT_ONCE])
+            if sum(map(len, self._waiting)) >= _LEAST_ROWS_AT_ONCE:
+                self._settle()
 
     def _settle(self) -> None:
         if self._waiting:

@@ -147,7 +147,9 @@ class Summary:
 
     def __str__(self) -> str:
         rows = [self.cells(standing) | {"verdicts": verdict_counts(standing)} for standing in self.bearings]
-        grid = table([list(rows[0]), *(list(row.values()) for row in rows)], left=(0, 1, 2, 3, 5, 6))
+        columns = [column for column in rows[0] if column != "bearing" or self.gravest.bearing]
+        left = [number for number, column in enumerate(columns) if column != "severity"]
+        grid = table([columns, *([row[column] for column in columns] for row in rows)], left)
         return "\n".join(
             [
                 printable(f"{self.headline} {self.began}").rstrip(),

@@ -106,7 +106,13 @@ class Summary:
     def outlook_of(self, standing: Standing) -> str:
         if not (self.timed and standing.commissioned):
             return "needs times" if standing.commissioned else "needs a baseline"
-        return str(standing.outlook or "no trend")
+        if standing.outlook:
+            return str(standing.outlook)
+        return (
+            "no trend, but it can fail at any time"
+            if standing.condition in _ATTENTION and not standing.hears
+            else "no trend"
+        )
 
     def trouble_of(self, standing: Standing) -> str:
         return "; ".join(

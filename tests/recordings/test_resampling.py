@@ -48,6 +48,8 @@ def test_any_ratio_is_met_closely(rate):
 def test_the_cutting_of_blocks_changes_no_bit(rate, count, cuts):
     x = noise(count).clip(-2, 2)
     x[count // 2 : count // 2 + 300] = 0.5
+    x[count // 8 : count // 3] = np.resize(x[:300], count // 3 - count // 8)
+    x[count * 3 // 4 :] = np.sign(x[count * 3 // 4 :])
     whole = resampled(x, rate)
     assert len(whole) == -(-count * 12000 // rate)
     assert np.array_equal(resampled(x, rate, cuts), whole)
@@ -71,7 +73,10 @@ def test_a_bad_sample_spoils_only_its_neighbourhood(rate, bad):
         (lambda x: x.clip(-3, 3), Reason.NONE),
         (lambda x: x.clip(-1.6, 1.6), Reason.CLIPPED),
         (lambda x: x.clip(None, 1), Reason.CLIPPED),
-        (np.sign, Reason.CLIPPED),
+        (lambda x: np.sign(x) * 0.001 + 0.3, Reason.FLAT),
+        (lambda x: (x > 1.5) * 0.001, Reason.FLAT),
+        (lambda x: np.round(x * 0.8) * 0.002, Reason.STOPPED),
+        *((lambda x, size=size: np.resize(x[:size], len(x)), Reason.REPEATING) for size in (256, 1000, 3001)),
         (lambda x: 0 * x + 0.7, Reason.FLAT),
         (lambda x: np.where(abs(np.linspace(-1, 1, len(x))) < 0.11, 0.1, x), Reason.FLAT),
     ],
@@ -79,3 +84,14 @@ def test_a_bad_sample_spoils_only_its_neighbourhood(rate, bad):
 def test_a_broken_sensor_still_shows_after_downsampling(rate, damage, reason):
     window = resampled(damage(noise(int(4100 * rate / 12000))), rate)[None, :4096, None]
     assert SensorLimits.for_window(4096).reasons(window.astype(np.float32)).tolist() == [reason]
+
+
+@pytest.mark.parametrize("rate", RATES)
+@pytest.mark.parametrize("size", [256, 4095, 4096])
+def test_a_buffer_that_sticks_spoils_the_windows_from_then_on(rate, size):
+    x = noise(int(6.01 * 4096 * rate / 12000))
+    sticks = int(2.5 * 4096 * rate / 12000)
+    x[sticks:] = np.resize(x[sticks : sticks + size], len(x) - sticks)
+    windows = resampled(x, rate, 7)[: 6 * 4096].reshape(6, 4096, 1).astype(np.float32)
+    reasons = SensorLimits.for_window(4096).reasons(windows).tolist()
+    assert reasons[:2] + reasons[3:] == [Reason.NONE] * 2 + [Reason.REPEATING] * 3

@@ -1,7 +1,7 @@
 """Keeps a broken sensor recognisable through the anti-aliasing filter.
 
-The model knows clipping and flat lines by samples that are exactly equal, and a filter makes them unequal.
-So where the stored samples show either, the filtered ones are put back on the same values.
+The model knows clipping, flat lines and flicker by samples that are exactly equal, and a filter makes them unequal.
+So where the stored samples show any, the filtered ones are put back on the same values.
 """
 
 import numpy as np
@@ -12,6 +12,11 @@ _PILE_UP = 4
 """A rail holds this many times the samples of the next value. The crest of a tone or of noise does not."""
 _HEAVY_SHARE = 0.025
 """Half of what the model calls clipped, so that the decision stays the model's."""
+_FLICKER_SPAN = 512
+_FLICKER_SHARE = 0.2
+"""Likewise a little under the share of repeated values that the model calls flat."""
+_LAGS = (7, 13)
+"""Two, since a tone may keep step with one."""
 
 
 def at_rails(stored: Doubles) -> Flags:
@@ -48,3 +53,18 @@ def restore_flats(filtered: Doubles, stored: Doubles, nearest: Integers, shortes
         run = np.concatenate([[0], np.cumsum(~repeats)])
         flat = np.bincount(run)[run[nearest]] >= shortest
         np.copyto(filtered, stored[nearest], where=flat & np.isfinite(filtered))
+
+
+def restore_flicker(filtered: Doubles, picked: Doubles) -> None:
+    """Where `picked`, the stored sample nearest to each filtered one, takes only a few values, keep it.
+
+    A dead input flickers by a step of the ADC, and a machine at rest by a few. Filtered, both are noise.
+    """
+    starts = np.arange(0, max(len(picked) - _FLICKER_SPAN // 2, 1), _FLICKER_SPAN)
+    lengths = np.diff(starts, append=len(picked))
+    flickers = lengths > max(_LAGS)
+    for lag in _LAGS:
+        repeats = np.add.reduceat(picked == np.roll(picked, lag), starts, dtype=np.intp)
+        flickers &= repeats >= _FLICKER_SHARE * lengths
+    if flickers.any():
+        np.copyto(filtered, picked, where=np.repeat(flickers, lengths) & np.isfinite(filtered))

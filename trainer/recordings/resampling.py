@@ -9,7 +9,8 @@ import numpy as np
 
 from bearingwatch.common.arrays import Doubles
 from bearingwatch.common.errors import InputError
-from bearingwatch.trainer.recordings.rails import restore_flats, restore_rails
+from bearingwatch.trainer.recordings.rails import restore_flats, restore_flicker, restore_rails
+from bearingwatch.trainer.recordings.repeats import Repeats
 
 SAME_RATE = 1e-4
 """Rates that differ by less than this share, as two crystals do, count as one."""
@@ -71,6 +72,11 @@ def downsample(blocks: Iterable[Doubles], ratio: Fraction, filtered: int) -> Ite
     if ratio == 1:
         yield from blocks
         return
+    repeats = Repeats(ratio, filtered)
+    yield from map(repeats.restore, _downsampled(repeats.watch(blocks), ratio, filtered))
+
+
+def _downsampled(blocks: Iterable[Doubles], ratio: Fraction, filtered: int) -> Iterator[Doubles]:
     up, down = ratio.numerator, ratio.denominator
     # Whole periods of `down` input frames, so that every stretch starts on the same polyphase branch.
     margin = math.ceil(REACH / up) * down
@@ -104,5 +110,6 @@ def _filter(stretch: Doubles, ratio: Fraction, margin: int, cell: int, filtered:
             restore_rails(
                 signal[outputs], stored[margin:-margin][start : start + cell], nearest[outputs] - start
             )
+            restore_flicker(signal[outputs], output[outputs, column])
         output[:, column] = signal
     return output

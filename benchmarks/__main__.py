@@ -4,7 +4,7 @@ import argparse
 import importlib
 
 NAMES: tuple[str, ...] = ("firmware", "interfaces", "workstation", "reading", "genetic", "search")
-NAMES += ("diagnosis", "monitoring", "outlook")
+NAMES += ("diagnosis", "monitoring", "outlook", "station")
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Runs these benchmarks, or all.")
 parser.add_argument("names", nargs="*", metavar="|".join(NAMES))

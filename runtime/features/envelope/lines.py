@@ -22,7 +22,9 @@ from bearingwatch.runtime.orders import FAULTS, Orders
 Mask = NDArray[np.bool_]
 
 CAGE = FAULTS.index("cage")
-NO_LEADER = len(FAULTS)
+BALL = FAULTS.index("ball")
+NO_LEADER = CAGE
+"""The cage never leads, since its place is too coarse to multiply up."""
 HARMONICS = 3
 RATIO_BITS = 16
 _COMBS = ((1, 1, 0, 0), (1, 1, 2, 0), (1, 1, 2, 3), (1, 3, 4, 6))
@@ -60,7 +62,7 @@ MAINS_SHARE = np.float32(0.001)
 LEADER_SLACK = np.float32(0.8)
 
 MAINS_HERTZ = np.float32(100), np.float32(120)
-MAINS_HARMONICS = 6
+MAINS_HARMONICS = 100
 MAINS_SMEAR = np.float32(1.03)
 """Over a larger change of speed, the mains leave no line against shaft angle."""
 MAINS_PRESENT = steps(7)
@@ -70,6 +72,11 @@ SIBLINGS = len(SIBLING_SIDES)
 SIBLING_DROPS = tuple(WEIGHTS * steps(drop) for drop in (4.5, 2.5, 4.5, 4.5))
 """How far each fault's comb must stand over the teeth beside it. An inner race has strong sidebands there."""
 MOST_TEETH = 1 << 16
+FINER_SHARES = np.array(
+    [1 / 2, 1 / 3, 1 / 4, 2 / 5, 3 / 7, 4 / 11, 5 / 13, 7 / 17, 8 / 19, 9 / 23], np.float32
+)
+"""Any comb that is up to 28 times finer has a tooth at one of these shares of each gap."""
+FINER_DROPS = tuple(WEIGHTS * steps(drop) for drop in (3.5, 2, 3.5, 3.5))
 STRAY_BITS = 20
 STRAY_MARGIN = np.float32(0.1)
 """In orders. The harmonics of a speed that is slightly out drift this far."""
@@ -113,15 +120,12 @@ class Found(NamedTuple):
 
 
 class Lines(NamedTuple):
-    """Each is (faults, n), in decibels."""
+    """In decibels."""
 
-    best: Floats
-    pooled: Floats
+    each: Floats
+    """(faults, views, n)"""
     sidebands: Floats
-    places: Floats
-    """In bins, not decibels."""
-    views: Integers
-    """Which spectrum showed each best."""
+    """(faults, n)"""
 
 
 @dataclass(frozen=True)
@@ -173,7 +177,7 @@ class _Search:
         self, fault: int, place: Floats, score: Integers, leader: Integers, lead: Floats
     ) -> Mask:
         least = score - SIBLING_DROPS[fault]
-        return self._is_shaft(place, least) | self._is_mains(place) | self._is_led(place, least, leader, lead)
+        return self._is_shaft(place, least) | self._is_mains(place) | self._is_led(place, leader, lead)
 
     def _is_shaft(self, place: Floats, least: Integers) -> Mask:
         """Blades and gear teeth strike a whole number of times a turn. A rub raises every harmonic alike."""
@@ -204,17 +208,15 @@ class _Search:
             is_mains |= is_near & (at_places(self.heights, place / harmonic) >= MAINS_PRESENT)
         return is_mains & (rulers.most_hertz <= MAINS_SMEAR * rulers.least_hertz)
 
-    def _is_led(self, place: Floats, least: Integers, leader: Integers, lead: Floats) -> Mask:
+    def _is_led(self, place: Floats, leader: Integers, lead: Floats) -> Mask:
         """Whether a line is a harmonic or a sideband of the strongest fault."""
         if (leader == NO_LEADER).all():
             return np.zeros(len(place), bool)
-        spacing = self.patterns[np.minimum(leader, CAGE), 1] * self.turning.order
+        spacing = self.patterns[leader, 1] * self.turning.order
         slack = np.minimum(LEADER_SLACK * self.rulers.resolution, (WIDEST_SHARE + WIDEST_SHARE) * place)
         sides = np.arange(-LEADER_SIDEBANDS, LEADER_SIDEBANDS + 1, dtype=np.float32)[:, None]
         is_sideband = (_off_comb(np.abs(place + sides * spacing), lead) <= slack).any(axis=0)
-        # The cage's place is too coarse to multiply up.
-        is_cage = self._has_siblings(place, least, lead)
-        return np.where(leader == CAGE, is_cage, is_sideband & (leader != NO_LEADER))
+        return is_sideband & (leader != NO_LEADER)
 
 
 def _off_comb(place: Floats, spacing: Floats) -> Floats:
@@ -227,6 +229,18 @@ def _skirt(peak: Integers, half_resolutions: Floats) -> Integers:
     return peak + SKIRT_MARGIN - 2 * ruler.height_of(half_resolutions)
 
 
+def _is_in_finer_comb(heights: Heights, fault: int, found: Found) -> Mask:
+    """Whether lines between a comb's harmonics are as high. Blows from any slower part have such a comb."""
+    # A ball strikes each race once a spin, so it has lines midway itself.
+    shares = FINER_SHARES[int(fault == BALL) :, None]
+    wholes = np.arange(HARMONICS, dtype=np.float32)
+    multiples = np.concatenate([wholes + shares, (wholes + np.float32(1)) - shares], axis=1)
+    totals = at_places(heights, found.place[:, None, None] * multiples).sum(axis=2).max(axis=1)
+    return (found.score >= SUSPECT) & (
+        totals * WEIGHTS // (2 * HARMONICS) + FINER_DROPS[fault] >= found.score
+    )
+
+
 def find_lines(
     heights: Heights, rulers: Rulers, turning: Turning, shafts: Floats, table: Floats, slip: np.float32
 ) -> Lines:
@@ -237,33 +251,32 @@ def find_lines(
     tiled = Rulers(*(np.tile(length, views) for length in rulers))
     search = _Search(heights.reshape(-1, bins), tiled, turnings, shafts, table, slip)
 
-    def sweep(leader: Integers, lead: Floats) -> tuple[Integers, Floats]:
-        """Scores and places, (faults, views, n). No fault explains itself away."""
-        leaders = [
-            np.tile(np.where(leader == fault, NO_LEADER, leader), views) for fault in range(len(table))
-        ]
-        found = [search.comb(fault, others, np.tile(lead, views)) for fault, others in enumerate(leaders)]
-        scores, places = (np.stack(part).reshape(-1, views, n) for part in zip(*found, strict=True))
-        return scores, places
+    def sweep(fault: int, leader: Integers, lead: Floats) -> tuple[Integers, Floats, Heights]:
+        """Its scores, (views, n), and the place and the spectrum of the best. No fault explains itself away."""
+        others = np.where(leader == fault, NO_LEADER, leader)
+        scores, places = (
+            part.reshape(views, n)
+            for part in search.comb(fault, np.tile(others, views), np.tile(lead, views))
+        )
+        best = scores.argmax(axis=0), windows
+        is_finer = _is_in_finer_comb(heights[best], fault, Found(scores[best], places[best]))
+        return np.where(is_finer, LOWEST, scores), places[best], heights[best]
 
-    scores, places = sweep(np.full(n, NO_LEADER), np.ones(n, np.float32))
-    strongest = scores.max(axis=1).argmax(axis=0)
-    view = scores[strongest, :, windows].argmax(axis=1)
-    leader = np.where(scores[strongest, view, windows] >= LEADING, strongest, NO_LEADER)
+    swept = [sweep(fault, np.full(n, NO_LEADER), np.ones(n, np.float32)) for fault in range(len(table))]
+    tops = np.stack([scores.max(axis=0) for scores, _, _ in swept[:NO_LEADER]])
+    leader = np.where(tops.max(axis=0) >= LEADING, tops.argmax(axis=0), NO_LEADER)
     if (leader != NO_LEADER).any():
-        scores, places = sweep(leader, places[strongest, view, windows])
+        lead = np.stack([place for _, place, _ in swept])[leader, windows]
+        swept = [sweep(fault, leader, lead) for fault in range(len(table))]
 
-    best = scores.argmax(axis=1)
-    place = np.take_along_axis(places, best[:, None], axis=1)[:, 0]
-    sidebands = np.stack(
-        [
-            _sidebands(heights[best[fault], windows], place[fault], table[fault, 1] * turning.order)
-            for fault in range(len(table))
-        ]
-    )
     # Sidebands speak for a fault only as far as its own comb does.
-    sidebands = np.minimum(sidebands * WEIGHTS // SIDEBANDS, scores.max(axis=1))
-    return Lines(decibels(scores.max(axis=1)), decibels(scores[:, -1]), decibels(sidebands), place, best)
+    sidebands = [
+        np.minimum(
+            _sidebands(view, place, spacing * turning.order) * WEIGHTS // SIDEBANDS, scores.max(axis=0)
+        )
+        for (scores, place, view), spacing in zip(swept, table[:, 1], strict=True)
+    ]
+    return Lines(decibels(np.stack([scores for scores, _, _ in swept])), decibels(np.stack(sidebands)))
 
 
 def _sidebands(heights: Heights, place: Floats, spacing: Floats) -> Integers:

@@ -168,7 +168,7 @@ def _bearing(design: Design) -> Iterator[Loop]:
         search = lines.ATTEMPTS * (1200 + 22 * bins // lines.CANDIDATE_SHARE)
         yield Loop("turning", 1500 + 3 * bins)
         yield Loop("stray", 11, bins)
-        yield Loop("search", search, SWEEPS * views * len(FAULTS))
+        yield Loop("search", search, SWEEPS * (views + 1) * len(FAULTS))
     yield Loop("features", 1500 + 250 * views)
 
 

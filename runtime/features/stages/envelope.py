@@ -47,6 +47,7 @@ from bearingwatch.runtime.recording import Recording
 # plainer than any trained on is still that fault, so no other feature is watched.
 _LINES = (
     *(Feature(f"{fault} line dB", "line", fault, "neither", symptom=True) for fault in FAULTS),
+    *(Feature(f"{fault} line in low bands dB", fault=fault, novelty="neither") for fault in STRUCK),
     *(Feature(f"{fault} line in all bands dB", fault=fault, novelty="neither") for fault in STRUCK),
     *(Feature(f"{fault} line sidebands dB", fault=fault, novelty="neither") for fault in ("inner", "ball")),
     Feature("shaft line dB", novelty="neither"),
@@ -371,12 +372,13 @@ class Envelope(Stage, frozen=True, tag="envelope"):
         stray = lines.decibels(lines.stray(views[-1], turning.order, rulers.resolution))
         features = {
             "shaft line dB": lines.decibels(turning.score),
-            "stray line dB": stray - found.best.max(axis=0),
+            "stray line dB": stray - found.each.max(axis=(0, 1)),
             "speed correction": turning.order / stated - np.float32(1),
         }
         for index, fault in enumerate(FAULTS):
-            features[f"{fault} line dB"] = found.best[index]
-            features[f"{fault} line in all bands dB"] = found.pooled[index]
+            features[f"{fault} line dB"] = found.each[index].max(axis=0)
+            features[f"{fault} line in low bands dB"] = found.each[index, : self.low_bands].max(axis=0)
+            features[f"{fault} line in all bands dB"] = found.each[index, -1]
             features[f"{fault} line sidebands dB"] = found.sidebands[index]
         return features
 

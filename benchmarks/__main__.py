@@ -3,7 +3,7 @@
 import argparse
 import importlib
 
-NAMES: tuple[str, ...] = ("firmware", "interfaces", "workstation", "reading", "genetic", "search")
+NAMES: tuple[str, ...] = ("firmware", "realtime", "interfaces", "workstation", "reading", "genetic", "search")
 NAMES += ("diagnosis", "monitoring", "outlook", "station")
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Runs these benchmarks, or all.")

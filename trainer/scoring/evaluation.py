@@ -57,10 +57,12 @@ def score_recordings(
 ) -> Scores:
     """As `evaluate`, for recordings at the model's rate and in its unit."""
     outcomes: list[Outcome] = []
+    scored: list[Recording] = []
     for one_model, its_recordings in _by_model(model, recordings):
         _require_usable(one_model, its_recordings)
         outcomes += _outcomes(one_model, its_recordings, diagnose, progress)
-    notes = _notes(model, recordings, [outcome.label for outcome in outcomes])
+        scored += its_recordings
+    notes = _notes(model, scored, [outcome.label for outcome in outcomes])
     return Scores.count(
         outcomes, model.window / model.sample_rate, f"all {len(recordings)} recordings", notes
     )

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from bearingwatch.common.tables import table as table
+from bearingwatch.common.tables import table
 from bearingwatch.trainer.scoring.scores import FalseAlarms, Scores
 
 

@@ -3,11 +3,13 @@
 import dataclasses
 import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from bearingwatch.common.arrays import Floats
 from bearingwatch.common.errors import InputError
-from bearingwatch.runtime.orders import FAULTS, Orders
+from bearingwatch.runtime.orders import FAULTS
 from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.scoring.provenance import SECOND_FAULT, SYNTHETIC
 from bearingwatch.trainer.simulation.condition import (
@@ -23,6 +25,7 @@ from bearingwatch.trainer.simulation.rotation import Rotation
 _SPEED_ERROR = 0.01
 _TURNS_PER_DEFECT = 100
 _DEFECTS_PER_LABEL = 120
+_WINDOWS_PER_COPY = 4
 _FEWEST_HOSTS = 8
 
 
@@ -34,55 +37,73 @@ def plant_faults(healthy: Sequence[Recording], seed: int = 0) -> list[Recording]
     for host in healthy:
         if host.rpm is None or host.orders is None:
             raise InputError(f"{host.source}: planting a fault needs rpm and bpfo, bpfi, bsf and ftf")
-    return [copy for _, copy in planted_copies(healthy, FAULTS, seed)]
+    return [copy.recording for copy in planted_copies(healthy, FAULTS, seed)]
+
+
+class Copy(NamedTuple):
+    host: int
+    """Its position among the healthy recordings."""
+    start: int
+    """The host's frame at which it begins."""
+    recording: Recording
 
 
 def planted_copies(
     healthy: Sequence[Recording], labels: Sequence[str], seed: int, window: int | None = None
-) -> Iterator[tuple[int, Recording]]:
-    """Each copy, after its host's position. `labels` are among FAULTS, or ANY_FAULT.
+) -> Iterator[Copy]:
+    """`labels` are among FAULTS, or ANY_FAULT.
 
-    A long recording takes one defect after another, since variety teaches more than length: one for each
-    `window`, if that is given. Each defect is nearest to one of the sensors, and they take turns.
+    Variety teaches more than length, so a recording takes one defect after another, each nearest to the next
+    of its sensors. With `window`, there is one for each window, and a copy is only a few windows of its host.
     """
     rng = np.random.default_rng(seed)
-    sources = [_source(host) for host in healthy]
-    edges = [_edges(source.rotation, window) for source in sources]
-    sensors = healthy[0].samples.shape[1]
-    copies = max(
-        math.ceil(_DEFECTS_PER_LABEL / np.mean([len(own) + 1 for own in edges])),
-        min(len(healthy), _FEWEST_HOSTS),
-    )
+    lengths = [window or _frames_per_defect(host) for host in healthy]
+    held = [len(host.samples) // length for host, length in zip(healthy, lengths, strict=True)]
+    counts = np.minimum(held, _WINDOWS_PER_COPY).tolist() if window else held
+    copies = max(math.ceil(_DEFECTS_PER_LABEL / np.mean(counts)), min(len(healthy), _FEWEST_HOSTS))
     kinds = tuple(label for label in labels if label in FAULTS)
     # Healthy copies carry what only looks like a fault, which takes a fault's lines to tell.
     for label in (None, *labels) if kinds else labels:
         for number, index in enumerate(np.resize(rng.permutation(len(healthy)), copies).tolist()):
+            length, count = lengths[index], counts[index]
+            start = length * int(rng.integers(held[index] - count + 1))
+            part = _part(healthy[index], slice(start, start + count * length if window else None))
             faults = draw_faults(label or "", rng, kinds)
-            host, samples = healthy[index], healthy[index].samples.copy()
-            pieces = np.split(samples, edges[index]), np.split(sources[index].rotation.turns, edges[index])
-            for place, (piece, turns) in enumerate(zip(*pieces, strict=True)):
-                speed = 1 + rng.uniform(-_SPEED_ERROR, _SPEED_ERROR)
-                rotation = Rotation((turns - turns[0]) * speed, host.sample_rate)
-                source = Source(sources[index].orders, rotation, (number + place) % sensors)
-                piece[:] = in_condition(faults, source, piece, rng)
-            yield index, _copy(host, samples, label, faults[1:])
+            samples = _with_defects(part, faults, range(length, count * length, length), number, rng)
+            yield Copy(index, start, _copy(part, samples, label, faults[1:]))
 
 
-def _source(host: Recording) -> Source:
-    """Where the bearing or its speed isn't known, typical ones stand in."""
-    orders: Orders = host.orders or DEFAULT_ORDERS
+def _part(host: Recording, frames: slice) -> Recording:
+    rpm = host.rpm[frames] if isinstance(host.rpm, np.ndarray) else host.rpm
+    return dataclasses.replace(host, samples=host.samples[frames], rpm=rpm)
+
+
+def _with_defects(
+    host: Recording, faults: tuple[str, ...], edges: range, first_sensor: int, rng: np.random.Generator
+) -> Floats:
+    """A new defect starts at each of `edges`."""
+    samples, stated = host.samples.astype(np.float32), _stated_rotation(host)
+    pieces = zip(np.split(samples, edges), np.split(stated.turns, edges), strict=True)
+    for sensor, (piece, turns) in enumerate(pieces, first_sensor):
+        speed = 1 + rng.uniform(-_SPEED_ERROR, _SPEED_ERROR)
+        rotation = Rotation((turns - turns[0]) * speed, host.sample_rate)
+        source = Source(host.orders or DEFAULT_ORDERS, rotation, sensor % samples.shape[1])
+        piece[:] = in_condition(faults, source, piece, rng)
+    return samples
+
+
+def _stated_rotation(host: Recording) -> Rotation:
+    """Where the speed isn't known, a typical one stands in, as a typical bearing does."""
     stated = typical_rpm(host.sample_rate)[1] if host.rpm is None else host.rpm
     rpm = np.nan_to_num(stated, posinf=0).clip(0, 30 * host.sample_rate)
-    return Source(orders, Rotation.at(rpm, len(host.samples), host.sample_rate))
+    return Rotation.at(rpm, len(host.samples), host.sample_rate)
 
 
-def _edges(rotation: Rotation, window: int | None) -> range:
-    """The frames at which a new defect starts. The last one takes what is left over."""
-    length = window or rotation.frames // max(1, int(rotation.total / _TURNS_PER_DEFECT))
-    return range(length, rotation.frames - length + 1, length)
+def _frames_per_defect(host: Recording) -> int:
+    return len(host.samples) // max(1, int(_stated_rotation(host).total / _TURNS_PER_DEFECT))
 
 
-def _copy(host: Recording, samples: np.ndarray, label: str | None, second: tuple[str, ...]) -> Recording:
+def _copy(host: Recording, samples: Floats, label: str | None, second: tuple[str, ...]) -> Recording:
     defect = "blemish" if label is None else label if label == ANY_FAULT else f"{label} fault"
     cells = {"label": label or host.label, "source": SYNTHETIC, SECOND_FAULT: "".join(second)}
     return dataclasses.replace(

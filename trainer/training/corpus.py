@@ -41,6 +41,8 @@ class Entry:
     """How many whole windows it holds."""
     scored: bool = True
     """False for what was only added to learn from."""
+    first_slot: int = 0
+    """Which of its host's windows it starts at."""
     also: str | None = None
     """A second fault in the same bearing."""
 

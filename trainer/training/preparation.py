@@ -152,11 +152,12 @@ def _with_planted_faults(
     if not hosts or not (labels := _labels_to_plant(prepared, only_healthy)):
         return prepared
     copies, entries = [], []
-    for host, copy in planted_copies([recordings[number] for number in hosts], labels, seed, corpus.window):
+    for host, start, copy in planted_copies([recordings[n] for n in hosts], labels, seed, corpus.window):
         # Beside real faults, a score on planted ones would only flatter. Healthy time is counted once.
         scored = only_healthy and not is_healthy(copy.label)
         copies.append(copy)
-        entries.append(_entry(copy, hosts[host], corpus.window, scored))
+        entry = _entry(copy, hosts[host], corpus.window, scored)
+        entries.append(dataclasses.replace(entry, first_slot=start // corpus.window))
     progress.note(
         f"Simulated faults ({', '.join(labels)}) were planted in {len(copies)} copies of healthy rows."
     )

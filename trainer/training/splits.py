@@ -30,9 +30,10 @@ class Slots:
         counts = np.array([entry.slots for entry in entries])
         self._offsets = np.concatenate([[0], np.cumsum(counts)])
         hosts = np.array([entry.host for entry in entries])[windows.recordings]
+        skipped = np.array([entry.first_slot for entry in entries])[windows.recordings]
         # The samples after the last whole window count as part of it.
         self._first, self._last = (
-            self._offsets[hosts] + np.minimum(frame // corpus.window, counts[hosts] - 1)
+            self._offsets[hosts] + np.minimum(skipped + frame // corpus.window, counts[hosts] - 1)
             for frame in (windows.starts, windows.starts + corpus.window - 1)
         )
         self._touched = np.union1d(self._first, self._last)

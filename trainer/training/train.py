@@ -1,7 +1,7 @@
 """Trains a model, and scores the method on data that had no part in it."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -25,6 +25,8 @@ from bearingwatch.trainer.training.machines import Material, material_for
 from bearingwatch.trainer.training.preparation import Prepared, prepare
 from bearingwatch.trainer.training.reading import Labelled, choose_recipe, read, warn_of_leaks
 from bearingwatch.trainer.training.validation import hold_out
+
+Number = TypeVar("Number", int, float)
 
 _REFITTED = "The model that ships was then refitted on everything, the held-out data included."
 
@@ -79,20 +81,15 @@ def train(
     """The same recordings, recipe and seed give the same model, whatever `jobs` is."""
     require_jobs(jobs)
     require_range("the seed", seed, 0, 2**64 - 1)
-    chosen = None if recipe is None else load_recipe(recipe)
-    watched, units = None if machine is None else load_machine(machine), None
+    chosen, keeper = None if recipe is None else load_recipe(recipe), NoteKeeper(progress)
+    watched = None if machine is None else load_machine(machine)
     if like:
-        _require_as_fielded("window", window, like.window)
-        _require_as_fielded("sample rate", sample_rate, like.sample_rate)
         watched, chosen = watched or like.machine, recipe_like(like, chosen)
-        window, sample_rate, units = like.window, like.sample_rate, like.units
-    if watched:
-        if sample_rate not in (None, watched.sample_rate):
-            raise InputError(f"the machine file sets the sample rate, to {watched.sample_rate:g} Hz")
-        sample_rate, units = watched.sample_rate, units or watched.units
-    elif manifest is None:
+    if manifest is None and watched is None:
         raise InputError("give a manifest, a machine file, or both")
-    keeper = NoteKeeper(progress)
+    window = _agreed("window", window, like.window if like else None)
+    sample_rate = _agreed("sample rate", sample_rate, *(one.sample_rate for one in (like, watched) if one))
+    units = next((one.units for one in (like, watched) if one and one.units), None)
 
     recordings = [] if manifest is None else read(manifest, sample_rate, keeper, units)
     warnings = warn_of_leaks(recordings, progress) if recordings else ()
@@ -100,9 +97,9 @@ def train(
         material = material_for(watched, recordings, chosen, window, seed, keeper)
     else:
         material = Material(recordings, chosen or choose_recipe(recordings, keeper), window)
-    chosen, stages = material.recipe, stages_like(like) if like else None
     if like and (channels := material.recordings[0].samples.shape[1]) != like.inputs:
         raise InputError(f"the recordings have {channels} channels, and the model to be like {like.inputs}")
+    chosen, stages = material.recipe, stages_like(like) if like else None
     prepared = prepare(
         material.recordings, chosen, material.window, seed, jobs, keeper, material.unscored, stages
     )
@@ -127,9 +124,14 @@ def train(
     return Training(model, chosen, scores, shipped.history, warnings, notes, used, shipped.candidates)
 
 
-def _require_as_fielded(name: str, given: float | None, fielded: float) -> None:
-    if given not in (None, fielded):
-        raise InputError(f"the model to be like sets the {name}, to {fielded:g}")
+def _agreed(name: str, *values: Number | None) -> Number | None:
+    """A setting that an option, a machine file and a fielded model may each state."""
+    stated = list(dict.fromkeys(value for value in values if value is not None))
+    if len(stated) > 1:
+        raise InputError(
+            f"the machine file or the model to be like sets the {name} to {stated[1]:g}, not {stated[0]:g}"
+        )
+    return stated[0] if stated else None
 
 
 def _origin(prepared: Prepared, trained_on: Corpus, seed: int, scores: Scores | None) -> dict[str, Any]:

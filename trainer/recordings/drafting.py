@@ -29,7 +29,7 @@ from bearingwatch.trainer.recordings.units import is_speed_unit, rpm_per
 
 _COLUMNS = ("path", "label", "channel", "sample_rate", "units", "scale", "rpm", "bearing", *ORDER_COLUMNS)
 _ADVICE = {
-    "label": "neither a subfolder nor the file's name gives it; --label gives one to all such rows",
+    "label": "neither a subfolder nor the file's name gives it; --label gives one to every row",
     "channel": "the file has several signals; `bearingwatch inspect` lists them, --each-channel takes all",
     "sample_rate": "the file does not settle it",
     "rpm": "with fault orders, it lets a model diagnose bearings that it has never seen",

@@ -27,6 +27,7 @@ _SPANS = 1024
 _EXCERPT_FRAMES = 1 << 17
 _FEWEST_AT_RAIL = 3
 _NOTABLY_CLIPPED = 1e-3
+_FEWEST_VALUES = 16
 
 
 class ChannelSummary(msgspec.Struct, kw_only=True):
@@ -112,10 +113,6 @@ class Inspection:
             "time": self.time,
         }
         return msgspec.json.decode(msgspec.json.encode(fields), type=dict[str, Any])
-
-
-def inspect(*arguments: Any, **options: Any) -> Any:
-    return __import__("bearingwatch.inspecting").inspecting.inspect(*arguments, **options)
 
 
 def inspect_file(path: Path, request: Request) -> Inspection:
@@ -211,6 +208,13 @@ def _summarise(summary: ChannelSummary, tally: Tally, rate: float | None) -> Non
         return
     if summary.high == summary.low:
         summary.problems.append("it is a flat line")
+        return
+    values = np.unique(tally.excerpt[np.isfinite(tally.excerpt)])
+    if (
+        1 < len(values) <= _FEWEST_VALUES < tally.finite // _FEWEST_VALUES
+        and len(tally.excerpt) == tally.frames
+    ):
+        summary.problems.append(f"it takes only {len(values)} values, as at rest or with a dead sensor")
         return
     summary.clipped = sum(count for _, count in tally.rails if count >= _FEWEST_AT_RAIL) / tally.finite
     if summary.clipped >= _NOTABLY_CLIPPED:

@@ -32,9 +32,9 @@ UNITS = re.compile(r"units?")
 @lru_cache(maxsize=4096)
 def split_units(heading: str) -> tuple[str, str | None]:
     """`Accel X (m/s²)`, `x [g]` and `time_ms` as a name and a unit."""
-    for match in reversed(list(re.finditer(r"(?<=\S)\s*[(\[{](?:in )?([^()\[\]{}]+)[)\]}]", heading))):
+    for match in reversed(list(re.finditer(r"\s*[(\[{](?:in )?([^()\[\]{}]+)[)\]}]", heading))):
         if is_unit(match[1]):
-            return heading[: match.start()] + heading[match.end() :], match[1]
+            return (heading[: match.start()] + heading[match.end() :]).strip(), match[1]
     for match in re.finditer(r"(?<=[^_ ,/])(?: in |, | / |[_ ])", heading):
         unit = heading[match.end() :]
         # In `accel_v` and `sensor G`, the letter more likely means vertical, or is part of the name.

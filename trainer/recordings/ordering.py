@@ -49,7 +49,7 @@ class Timed:
     """Its rows, if a manifest named it."""
 
 
-@dataclass
+@dataclass(eq=False)
 class _Entry:
     path: Path
     folder: Path | None = None
@@ -57,6 +57,7 @@ class _Entry:
     rows: tuple[Row, ...] = ()
     stamp: Stamp | None = None
     time: datetime | None = None
+    is_readable: bool = True
 
     def __post_init__(self) -> None:
         self.series = re.sub(r"[0-9]+", "*", str(self.path).casefold())
@@ -89,8 +90,11 @@ def order_recordings(
     if sorting:
         for folder, found in itertools.groupby(entries, lambda entry: entry.folder):
             if folder:
-                _check_folder(folder, list(found), strict, progress)
-        entries = _sorted(entries, progress)
+                _check_folder(folder, [entry for entry in found if entry.is_readable], strict, progress)
+        # A damaged file is reported when it is read. Its want of a time must not put the others in doubt.
+        timed = any(entry.time for entry in entries)
+        damaged = [entry for entry in entries if timed and not (entry.is_readable or entry.time)]
+        entries = _sorted([entry for entry in entries if entry not in damaged], progress) + damaged
     if not separate:
         entries = _without_repeats(entries, progress)
     return [Timed(entry.path, entry.time, entry.rows) for entry in entries]
@@ -136,7 +140,8 @@ def _find_times(entries: list[_Entry], dates: DateOrder | None, needed: bool) ->
             with blaming(entry.path), open_source(entry.path) as source:
                 stated = Survey(source).start()
         except BearingwatchError:
-            continue  # It is reported when it is read.
+            entry.is_readable = False
+            continue
         entry.stamp = stated or entry.stamp
         if not stated:
             # One logger wrote the series, so its other files need not be opened.
@@ -183,7 +188,7 @@ def _check_folder(folder: Path, entries: list[_Entry], strict: bool, progress: P
     series = defaultdict(list)
     for entry in entries:
         series[entry.series].append(entry)
-    if len(series) == 1:
+    if len(series) <= 1:
         return
     others = f"leave some out with --exclude, {_AS_GIVEN}, or use --separate if they are different bearings"
     if pair := _side_by_side(series.values()):
@@ -193,7 +198,7 @@ def _check_folder(folder: Path, entries: list[_Entry], strict: bool, progress: P
             f"side; leave one out, as with --exclude '{pattern}', or use --separate"
         )
     untimed = [entry for entry in entries if entry.time is None]
-    if 0 < len(untimed) < len(entries):
+    if 0 < 2 * len(untimed) <= len(entries):
         raise InputError(
             f"{folder}: the time of {untimed[0].path.name} is not known, so it has no place among "
             f"the files whose time is; {others}"
@@ -202,17 +207,21 @@ def _check_folder(folder: Path, entries: list[_Entry], strict: bool, progress: P
         doubt = f"neither times nor numbers give the order of {listed(entry.path.name for entry in entries)}"
         if strict:
             raise InputError(f"{folder}: {doubt}; {others}")
+        for entry in entries:
+            entry.time = None
         progress.note(f"In {folder}, {doubt}, so they are taken in order of name.")
 
 
 def _side_by_side(all_series: Iterable[list[_Entry]]) -> tuple[_Entry, _Entry] | None:
     """Two files of one folder with the same time or number, each of a series, as `acc_1` and `temp_1` are."""
     seen: dict[object, _Entry] = {}
-    for series in all_series:
-        for entry in series if len(series) > 1 else ():
+    for series in sorted(all_series, key=len, reverse=True):
+        for entry in series:
             place = entry.path.parent, entry.time or tuple(map(int, re.findall("[0-9]+", entry.path.stem)))
-            if seen.setdefault(place, entry).series != entry.series:
+            if place in seen and seen[place].series != entry.series:
                 return seen[place], entry
+            if len(series) > 1:
+                seen[place] = entry
     return None
 
 
@@ -262,13 +271,13 @@ def _without_repeats(entries: list[_Entry], progress: Progress) -> list[_Entry]:
                 with entry.path.open("rb") as file:
                     glance = hashlib.sha256(file.read(_GLANCE_BYTES)).digest()
                 alike[entry.path.stat().st_size, glance].append(entry)
-    repeats: dict[int, str] = {}
+    repeats: dict[_Entry, str] = {}
     for group in alike.values():
         first: dict[bytes, _Entry] = {}
         for entry in group if len(group) > 1 else ():
             original = first.setdefault(fingerprint(entry.path), entry)
             if original is not entry and (original.path == entry.path or not _is_dead(entry.path)):
-                repeats[id(entry)] = f"{entry.path} (the same as {original.path})"
+                repeats[entry] = f"{entry.path} (the same as {original.path})"
     if repeats:
         progress.note(f"A recording counts once, so these are left out: {listed(repeats.values())}.")
-    return [entry for entry in entries if id(entry) not in repeats]
+    return [entry for entry in entries if entry not in repeats]

@@ -21,7 +21,7 @@ _NEIGHBOURS = 4
 _BOUNCE = 0.1
 _TOLERANCE = 0.25
 _MOST_MISSED = 3
-_STEADY_SHARE = 0.8
+_STEADY_SHARE = 0.7
 _FEWEST_SAMPLES = 200
 """An edge is known to a sample, so speed is taken over at least this many: to 0.5%."""
 
@@ -41,7 +41,7 @@ def pulse_frames(read: Callable[[], Iterable[Doubles]]) -> Doubles:
     for passed_over in (_SPIKES, 0):
         if min(len(low), len(high)) > passed_over and high[-1 - passed_over] > low[passed_over]:
             edges = _edges(read(), low[passed_over], high[-1 - passed_over])
-            if len(edges) > 1 and np.mean(_counts(_without_extras(edges)) > 0) >= _STEADY_SHARE:
+            if len(edges) > 1 and np.mean(_counts(_without_extras(edges)) == 1) >= _STEADY_SHARE:
                 return edges
     return np.empty(0)
 

@@ -1,7 +1,7 @@
 """Keeps a broken sensor recognisable through the anti-aliasing filter.
 
-The model knows clipping, flat lines and flicker by samples that are exactly equal, and a filter makes them unequal.
-So where the stored samples show any, the filtered ones are put back on the same values.
+The model knows clipping, flat lines and flicker by samples that are exactly equal, and a filter makes them
+unequal. So where the stored samples show any, the filtered ones are put back on the same values.
 """
 
 import numpy as np

@@ -126,8 +126,10 @@ def pulse_kind(survey: Survey, channel: Channel, seconds: float | None) -> str |
         early = seconds and own_length and head[-1] <= _LONGEST_PULSE_LIST * seconds
         return "a list of pulse times" if early and not survey.rate_claims(channel) else None
     # No shaft swings steadily between a speed and less than half of it.
-    swings = head.min() < head.max() / 2 and len(pulse_frames(lambda: [head])) > 2
-    return "a pulse train" if swings else None
+    # The noise of a speed channel at rest does, but it lies mostly near its middle.
+    low, high = head.min(), head.max()
+    swings = low < high / 2 and np.mean(np.abs(head - (low + high) / 2) < (high - low) / 5) < 0.3
+    return "a pulse train" if swings and len(pulse_frames(lambda: [head])) > 2 else None
 
 
 def _rises(values: Doubles) -> bool:

@@ -14,7 +14,7 @@ from bearingwatch.trainer.recordings import names
 from bearingwatch.trainer.recordings.names import split_units, word
 from bearingwatch.trainer.recordings.source import Channel, Source
 from bearingwatch.trainer.recordings.stamps import Stamp, find_stamp, of_epoch
-from bearingwatch.trainer.recordings.timebase import Clock, doubt_of_interval, fit_clock, roundest
+from bearingwatch.trainer.recordings.timebase import UNSTEADY, Clock, doubt_of_interval, fit_clock, roundest
 from bearingwatch.trainer.recordings.units import canonical_units, hertz_per, seconds_per
 
 SIGNAL = "a signal"
@@ -241,7 +241,7 @@ class Survey:
         clock = None if self._is_speed(channel) else self._fit(channel)
         if clock is None or np.count_nonzero(np.diff(self.head(channel))) < _SHORTEST_RAMP:
             return None
-        return clock if clock.doubt < 0.05 else None
+        return clock if clock.doubt < UNSTEADY else None
 
     def own_units(self, channel: Channel) -> str | None:
         """Its unit, leaving out one that the file states for a whole group or for everything."""
@@ -258,8 +258,9 @@ class Survey:
         return channel in self.speeds or bool(named)
 
     def _is_counter(self, clock: Clock) -> bool:
-        counts = math.isclose(clock.step, 1) and seconds_per(self.units(clock.channel)) is None
-        return counts or bool(names.COUNTER.fullmatch(word(clock.channel.name)))
+        channel = clock.channel
+        named = names.COUNTER.fullmatch(word(channel.name)) and not channel.is_index
+        return bool(named) or (math.isclose(clock.step, 1) and seconds_per(self.units(channel)) is None)
 
     def _is_spectrum(self, channel: Channel) -> bool:
         if names.SPECTRUM.fullmatch(word(channel.name)) or re.search(r"/\W?hz", self._unit_text(channel)):

@@ -15,6 +15,8 @@ _GAP = 0.75
 _MOST_GAPS = 0.05
 """With gaps at a larger share of its steps, a column was never evenly sampled."""
 _FEW_GAPS = 2
+UNSTEADY = 0.05
+"""A column whose step is in more doubt than this keeps no steady time."""
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,7 @@ class ClockCheck:
         first, steps = self._frames - len(self._last) + 1, times[off + 1] - times[off]
         self._frames += len(block)
         uneven = len(self._gaps.frames) + len(off) > max(_FEW_GAPS, _MOST_GAPS * self._frames)
+        uneven |= self._clock.doubt > UNSTEADY
         if len(wrong := off if uneven else off[steps < 0]):
             raise InputError(
                 f"column {self._clock.channel.name!r} goes from {times[wrong[0]]:.15g} to "

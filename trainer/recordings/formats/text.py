@@ -89,8 +89,8 @@ class _Table(Source):
         if len(head) <= parts or not all(at in head and len(head[at]) > 1 for at in range(parts)):
             return
         if not all(
-            ((head[at] >= 0) & (head[at] < limit) & (head[at] % 1 == 0)).all()
-            for at, (limit, _) in enumerate(_CLOCK_PARTS.values())
+            ((head[at] >= 0) & (head[at] < limit) & ((head[at] % 1 == 0) | (unit < 1))).all()
+            for at, (limit, unit) in enumerate(_CLOCK_PARTS.values())
         ):
             return
         seconds = sum(head[at] * unit for at, (_, unit) in enumerate(_CLOCK_PARTS.values()))

@@ -49,7 +49,10 @@ class Life:
     """When the present run of cautions and alarms of its own began."""
     since: float | None = None
     """When it entered its present condition."""
+    named: float | None = None
+    """When its present fault was named."""
     condition: int | None = None
+    fault: int = 0
     verdicts: Counter[int] = field(default_factory=Counter)
     troubles: dict[int, tuple[int, float]] = field(default_factory=dict)
     """For each reason for an invalid window: how many, and the time of the last."""
@@ -60,20 +63,22 @@ class Life:
         for reason, time in invalid[["reason", "time"]].tolist():
             self.troubles[reason] = self.troubles.get(reason, (0, 0))[0] + 1, time
         joined = np.concatenate([self.rows, rows])
-        keys = rows[["condition", "hears"]]
+        keys = rows[["condition", "fault", "hears"]]
         for index in [0, *(np.flatnonzero(keys[1:] != keys[:-1]) + 1).tolist()]:
             self._enter(joined[: len(self.rows) + index + 1][-WINDOWS_SHOWN:])
         joined = joined[np.argsort(joined["time"], kind="stable")]
         self.rows = thinned(joined, _MOST_ROWS) if len(joined) > 2 * _MOST_ROWS else joined
 
     def _enter(self, recent: Track) -> None:
-        time, condition, hears = recent[["time", "condition", "hears"]][-1].item()
+        time, condition, fault, hears = recent[["time", "condition", "fault", "hears"]][-1].item()
         if condition in (Condition.NORMAL, Condition.STARTING):
             self.onset, self.raised = None, recent[:0]
         elif condition == Condition.ALARM or (condition == Condition.CAUTION and hears < 0):
             if self.onset is None or condition == Condition.ALARM != self.condition:
                 self.raised = recent.copy()
             self.onset = time if self.onset is None else self.onset
+        if fault != self.fault:
+            self.fault, self.named = fault, time
         if condition != self.condition:
             self.condition, self.since = condition, time
 

@@ -12,11 +12,11 @@ import numpy as np
 from bearingwatch.common.arrays import Doubles
 from bearingwatch.diagnosis.clock import duration_text
 
-SLACK = 8.0
+SLACK = 10.0
 """Growth often pauses, so the far end is this many times the straight line's. The benchmark fits it."""
 
 # The trend is sought over each of these last shares of the time watched.
-_HORIZONS = (1 / 2, 1 / 4, 1 / 8, 1 / 16)
+_HORIZONS = tuple(2.0**-halvings for halvings in range(1, 9))
 _LEAST_POINTS, _MOST_POINTS = 8, 32
 # Severity is smoothed, so it wanders in runs that pass any test for a slope. A trend must be large too.
 _LEAST_RISE = 0.15
@@ -34,7 +34,7 @@ class Outlook:
     def __str__(self) -> str:
         if not self.latest:
             return f"past severity {self.limit:g}"
-        return f"severity {self.limit:g} between now and {duration_text(self.latest)}"
+        return f"severity {self.limit:g} at any time, likely within {duration_text(self.latest)}"
 
 
 def outlook(times: Doubles, severity: Doubles, limit: float | None = None) -> Outlook | None:
@@ -49,13 +49,13 @@ def outlook(times: Doubles, severity: Doubles, limit: float | None = None) -> Ou
 
 
 def time_at_trend(times: Doubles, severity: Doubles, limit: float) -> float | None:
-    """Seconds until a straight line reaches `limit`, at the median of the recent rising slopes."""
+    """Seconds until a straight line reaches `limit`, at the steepest of the recent trends."""
     starts = np.searchsorted(times, [times[-1] - share * (times[-1] - times[0]) for share in _HORIZONS])
     slopes = [_rising_slope(times[start:], severity[start:]) for start in starts]
     if not (rising := [slope for slope in slopes if slope]):
         return None
     # The last step to a limit is no quicker for being small, since severity wanders.
-    return max(limit - float(severity[-1]), _LEAST_RISE) / float(np.median(rising))
+    return max(limit - float(severity[-1]), _LEAST_RISE) / max(rising)
 
 
 def _rising_slope(times: Doubles, severity: Doubles) -> float | None:

@@ -34,6 +34,8 @@ class Standing:
     """When its present run of cautions and alarms began."""
     since: float | None
     """When it entered this condition. None if that was before the recordings that are known."""
+    named: float | None
+    """When its fault was named. A rise in level can raise an alarm long before."""
     severity: float
     outlook: Outlook | None
     """None if severity has no rising trend, which is no promise of time."""
@@ -89,10 +91,13 @@ class Summary:
 
     @property
     def began(self) -> str:
-        """When the gravest bearing began to change, if that was before its present condition."""
-        onset, since = self.gravest.onset, self.gravest.since
-        early = onset is not None and since is not None and onset < since
-        return f"The change began at {self.when(onset)}." if early else ""
+        """When the gravest bearing began to change, and when its fault was named, if those times differ."""
+        onset, since, named = self.gravest.onset, self.gravest.since, self.gravest.named
+        if since is None:
+            return ""
+        early = [f"The change began at {self.when(onset)}."] if onset is not None and onset < since else []
+        late = [f"The fault was named at {self.when(named)}."] if named is not None and named > since else []
+        return " ".join(early + late)
 
     @property
     def span(self) -> str:
@@ -230,6 +235,7 @@ def _standing(
         hears=model.watched[hears].name if hears >= 0 else None,
         onset=life.onset if followed else None,
         since=life.since if followed else None,
+        named=life.named if fault and fault == life.fault else None,
         severity=severity,
         outlook=outlook(trusted["time"], trusted["severity"].astype(np.float64), limit)
         if foreseeable

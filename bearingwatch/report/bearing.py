@@ -46,23 +46,22 @@ class Section:
         self._lives, self._model, self._indicators, self._charts = lives, lives.model, indicators, charts
         self._bearing = lives.model.watched[case.life.bearing]
         self._units = lives.units or "stored units"
-        self._ranked = self._rank_indicators()
+        latest = case.life.rows[case.life.rows["compared"]][-WINDOWS_SHOWN:]
+        self._raised = case.life.raised if case.standing.onset is not None else latest[:0]
+        self._cause = self._rank(self._raised[-1:] if len(self._raised) else latest)[0]
+        self._leading, *others = self._rank(latest)
+        self._ranked = list(dict.fromkeys([self._leading, self._cause, *others]))
 
-    def _rank_indicators(self) -> list[int]:
-        """The named fault's line first, then by how near each came to its limit when the alarm was raised."""
-        rows = self._life.rows
-        rows = self._life.raised[-1:] if len(self._life.raised) else rows[rows["compared"]][-WINDOWS_SHOWN:]
+    def _rank(self, rows: Track) -> list[int]:
+        """The indicators: the line of the fault that these windows name, then by nearness to their limits."""
         with np.errstate(all="ignore"):
             shares = np.nan_to_num((rows["value"] - rows["baseline"]) / (rows["limit"] - rows["baseline"]))
-        share, fault = shares.sum(axis=0), self.standing.fault
+        share = shares.sum(axis=0)
+        fault = self._model.verdicts[rows["fault"][-1]] if len(rows) else self.standing.fault
         return sorted(
             range(len(self._indicators)),
             key=lambda number: (not fault or self._indicators[number].fault != fault, -share[number]),
         )
-
-    @property
-    def leading(self) -> str:
-        return self._name(self._ranked[0])
 
     def _name(self, indicator: int) -> str:
         return self._indicators[indicator].name.removesuffix(" dB")
@@ -115,28 +114,23 @@ class Section:
     def _channels(self) -> Sequence[int]:
         return [self.case.channel] if self._model.machine else range(self._model.channels)
 
-    def waterfall(self) -> Iterator[Captioned]:
-        case, orders = self.case, self._bearing.orders
-        if len(case.waterfall) < 2:
+    def waterfalls(self) -> Iterator[Captioned]:
+        case, orders, charts = self.case, self._bearing.orders, self._charts
+        if len(case.by_hertz) < 2:
             return
-        if case.falls_by_order and case.demodulation and orders:
-            upward = axis(_ORDER)
-            if first := orders.strikes.get(case.standing.fault or ""):
-                lines = first * np.arange(1, HARMONICS + 1)
-                labels = [
-                    f"{h} x {case.standing.fault} = {order:.1f}" for h, order in enumerate(lines, start=1)
-                ]
-                upward |= {"tickvals": numbers(lines), "ticktext": labels}
-            yield (
-                "The envelope's order spectrum",
-                self._charts.waterfall(case.waterfall, case.demodulation.orders[-1], upward),
-            )
-        else:
-            top = self._model.sample_rate / 2
-            yield (
-                "The vibration spectrum",
-                self._charts.waterfall(case.waterfall, top, axis("Frequency (Hz)")),
-            )
+        if case.demodulation and orders:
+            upward, fault = axis(_ORDER), case.standing.fault or ""
+            if fault in orders.strikes:
+                lines = orders.strikes[fault] * np.arange(1, HARMONICS + 1)
+                upward |= {
+                    "tickvals": numbers(lines),
+                    "ticktext": [f"{fault} {order:.1f}" for order in lines],
+                }
+            yield "Envelope", charts.waterfall(case.by_order, case.demodulation.orders[-1], upward)
+        yield (
+            "Vibration",
+            charts.waterfall(case.by_hertz, self._model.sample_rate / 2, axis("Frequency (Hz)")),
+        )
 
     def indicators(self) -> Iterator[Captioned]:
         charts, life = self._charts, self._life
@@ -188,7 +182,7 @@ class Section:
             yield self._caption(moment), self._charts.add([trace], 220, **layout)
 
     def neighbours(self) -> Iterator[Captioned]:
-        charts, case, leading = self._charts, self.case, self._ranked[0]
+        charts, case, leading = self._charts, self.case, self._leading
         others = [life for life in self._lives.beside(self._life) if life is not self._life]
         others = sorted(others, key=lambda life: -life.rows["severity"][-1])[:_MOST_NEIGHBOURS]
         if not others:
@@ -201,7 +195,7 @@ class Section:
             values = rows["value"][:, leading] - (rows["baseline"][:, leading] if compared else 0)
             traces.append(charts.trend(life, values, life.name, colour))
         upward = axis("dB over its baseline" if compared else "dB")
-        yield f"Each bearing's {self.leading}", charts.over_time(traces, 280, self._life, yaxis=upward)
+        yield f"Each bearing's {self._name(leading)}", charts.over_time(traces, 280, self._life, yaxis=upward)
         sensors = {self._model.watched[life.bearing].sensor: life for life in reversed(colours)}
         if case.demodulation and len(sensors) > 1:
             spectra = [
@@ -209,14 +203,15 @@ class Section:
             ]
             yield f"Each sensor. {self._caption(case.focus)}", self._order_chart(spectra[::-1], 280)
 
-    def raised_windows(self) -> list[dict[str, Any]]:
-        return self._listed(self._life.raised) if self.standing.onset is not None else []
+    def listings(self) -> Iterator[tuple[str, str, list[dict[str, Any]]]]:
+        """For each table of windows: its heading, the name of its indicator, and its rows."""
+        if len(self._raised):
+            heading = f"The windows that raised the {CONDITIONS[self._raised['condition'][-1]]}"
+            yield heading, self._name(self._cause), self._listed(self._raised, self._cause)
+        latest = self._life.rows[-WINDOWS_SHOWN:]
+        yield "The latest windows", self._name(self._leading), self._listed(latest, self._leading)
 
-    def latest_windows(self) -> list[dict[str, Any]]:
-        return self._listed(self._life.rows[-WINDOWS_SHOWN:])
-
-    def _listed(self, rows: Track) -> list[dict[str, Any]]:
-        leading = self._ranked[0]
+    def _listed(self, rows: Track, indicator: int) -> list[dict[str, Any]]:
         return [
             {
                 "time": self._lives.clock.shown(row["time"]),
@@ -226,7 +221,7 @@ class Section:
                 "reason": REASONS[row["reason"]],
                 "condition": CONDITIONS[row["condition"]],
                 "severity": row["severity"],
-                "figures": numbers([row[name][leading] for name in ("value", "baseline", "limit")]),
+                "figures": numbers([row[name][indicator] for name in ("value", "baseline", "limit")]),
             }
             for row in rows
         ]

@@ -165,4 +165,4 @@ class Charts:
             "colorbar": {"title": {"text": "dB"}, "thickness": 12},
             "hovertemplate": "%{x}<br>%{y:.4g}: %{z} dB<extra></extra>",
         }
-        return self.over_time([heat], 400, None, yaxis=upward | {"range": [0, top]}, hovermode="closest")
+        return self.over_time([heat], 360, None, yaxis=upward | {"range": [0, top]}, hovermode="closest")

@@ -20,6 +20,8 @@ from bearingwatch.runtime.model.verdicts import INVALID
 
 Place = tuple[Source, int]
 """A file, and the number of a window in it."""
+Waterfall = dict[float, list[Doubles]]
+"""By time, the spectra to average."""
 
 _WATERFALL_COLUMNS = 100
 # Short windows are averaged until a spectrum rests on this many samples.
@@ -50,8 +52,8 @@ class Case:
     moments: list[Moment]
     demodulation: Demodulation | None = None
     """None without a speed and fault orders."""
-    waterfall: dict[float, list[Doubles]] = field(default_factory=dict)
-    """By time, the spectra to average."""
+    by_order: Waterfall = field(default_factory=dict)
+    by_hertz: Waterfall = field(default_factory=dict)
 
     @property
     def baseline(self) -> Moment | None:
@@ -59,11 +61,12 @@ class Case:
 
     @property
     def focus(self) -> Moment:
-        """When the alarm or caution was raised, or else now."""
-        return next((moment for moment in self.moments if moment.role == "raised"), self.moments[-1])
+        """When the alarm or caution was raised, unless its fault came later; or else now."""
+        raised = [moment for moment in self.moments if moment.role == "raised"]
+        return raised[0] if raised and self.life.raised["fault"][-1] == self.life.fault else self.moments[-1]
 
     @property
-    def falls_by_order(self) -> bool:
+    def has_lines(self) -> bool:
         """A named fault shows in its lines; any other change, in the spectrum's level."""
         return self.demodulation is not None and bool(self.standing.fault or self.standing.hears)
 
@@ -87,12 +90,9 @@ def gather_cases(lives: Lives, chosen: Sequence[tuple[Life, Standing]]) -> list[
                 columns[place].append((case, time))
     for place, excerpt in _read(model, columns):
         for case, time in columns[place]:
-            analyse = (
-                case.demodulation.spectrum
-                if case.demodulation and case.falls_by_order
-                else vibration_spectrum
-            )
-            case.waterfall.setdefault(time, []).append(analyse([excerpt], case.channel))
+            case.by_hertz.setdefault(time, []).append(vibration_spectrum([excerpt], case.channel))
+            if case.demodulation:
+                case.by_order.setdefault(time, []).append(case.demodulation.spectrum([excerpt], case.channel))
     return cases
 
 

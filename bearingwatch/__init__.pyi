@@ -2,7 +2,6 @@
 
 from .building import Build as Build
 from .building import build as build
-from .building import demo as demo
 from .codegen.engine import diagnose_windows as diagnose_windows
 from .codegen.generation import generate as generate
 from .codegen.proof.prove import Proof as Proof
@@ -13,6 +12,7 @@ from .common.errors import BearingwatchError as BearingwatchError
 from .common.errors import InputError as InputError
 from .common.errors import MissingToolError as MissingToolError
 from .common.progress import Progress as Progress
+from .demonstration import demo as demo
 from .diagnosis.commissioning import Commissioning as Commissioning
 from .diagnosis.fleet import Fleet as Fleet
 from .diagnosis.outlook import Outlook as Outlook

@@ -22,13 +22,11 @@ from bearingwatch.runtime.machine_file import MachineSource
 from bearingwatch.runtime.orders import Orders
 from bearingwatch.trainer.recipes.loading import RecipeSource, load_recipe
 from bearingwatch.trainer.recordings.manifest import read_manifest
-from bearingwatch.trainer.simulation import simulate
 from bearingwatch.trainer.training.train import Training
 from bearingwatch.training import train
 
 # Spread over the recordings. `verify --data` compares them all.
 _VERIFIED_SAMPLES = 1 << 21
-_DEMO_BEARINGS = 400
 
 
 @dataclass(frozen=True)
@@ -112,13 +110,6 @@ def build(
         (scratch / EVIDENCE_FILE).write_text(json.dumps(evidence.to_json(), indent=2) + "\n")
         (scratch / REPORT_FILE).write_bytes(build_report(training, model, evidence))
     return Build(training, Generated(Path(output), model, prefix, optimize), evidence)
-
-
-def demo(output: FilePath = "demo", *, seed: int = 0, progress: Progress = SILENT) -> Build:
-    """Simulates bearings into `output`/recordings, and builds from them. All its data are synthetic."""
-    progress.note("The demo's recordings are synthetic: its scores say nothing about real bearings.")
-    manifest = simulate(Path(output) / "recordings", bearings=_DEMO_BEARINGS, seed=seed, progress=progress)
-    return build(manifest, output, seed=seed, progress=progress)
 
 
 def _require_one_bearing_type(manifest: FilePath, recipe: RecipeSource | None, orders: Orders | None) -> None:

@@ -65,7 +65,7 @@ def demo(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="The folder to write.")] = Path("demo"),
     seed: options.SeedOption = 0,
 ) -> None:
-    """Simulate some bearings, then build from those synthetic recordings."""
+    """Build a monitor for a simulated machine, commission it, and watch a bearing fail."""
     import bearingwatch
     from bearingwatch.console import ConsoleProgress
 

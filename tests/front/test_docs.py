@@ -38,7 +38,7 @@ def test_the_readme_and_the_python_example(need, tmp_path):
     assert "synthetic" in printed and "bit for bit" in printed
     for script in uses:
         shell(script, tmp_path)
-    (tmp_path / "example.py").write_text(blocks("docs/commands.md", "python")[0])
+    (tmp_path / "example.py").write_text(blocks("docs/api.md", "python")[0])
     assert len(shell("python example.py", tmp_path).splitlines()) == 4
 
 

@@ -234,8 +234,11 @@ def test_a_workbook_is_a_manifest(tmp_path, signal):
     header = [None, "Path", "Label", "Channel", "Sample Rate", "rpm", "bearing", "time"]
     for row in ([], ["Rig 3"], header, [None, "a.npz", "износ", 2, 12000, 1.797, 7, noon]):
         sheet.append(row)
+    sheet.append([None, "a.npz", "healthy", 1, 12000])
+    sheet.merge_cells("G4:G5")
     book.save(tmp_path / "m.xlsx")
-    (recording,) = load_recordings(tmp_path / "m.xlsx")
+    recording, merged = load_recordings(tmp_path / "m.xlsx")
+    assert merged.bearing == "7"
     assert (recording.label, recording.rpm, recording.bearing, recording.time) == ("износ", 1.797, "7", noon)
     assert np.array_equal(recording.samples[:, 0], -signal) and "row 4" in recording.source
 

@@ -33,7 +33,7 @@ def saved(tmp_path):
 def follows(speed, truth=RUN_UP):
     """Closely, but for the ends, which lie beyond the first and last pulses."""
     edge = len(truth) // 10
-    return speed[edge:-edge] == pytest.approx(truth[edge:-edge], rel=0.01) and (speed > 0).all()
+    return np.allclose(speed[edge:-edge], truth[edge:-edge], rtol=0.01) and (speed > 0).all()
 
 
 @pytest.mark.parametrize("pulses", [0.6, 1, 2, 7.5, 60])
@@ -87,7 +87,7 @@ def test_a_stop_and_mere_noise_give_no_speed(saved, heard):
 def test_pulses_are_never_taken_for_rpm(saved, tmp_path):
     for pulses in (5.0 * (TIME * 30 % 1 > 0.9), np.arange(0.01, 3, 1 / 30)):
         path = saved(tacho=pulses, units="g")
-        assert speed_of(path, rpm="tacho") == pytest.approx(1800, rel=3e-3)
+        assert np.allclose(speed_of(path, rpm="tacho"), 1800, rtol=3e-3)
         assert [c.rpm for c in inspect(path).channels] == [None, pytest.approx(1800)]
     (recording,) = load_recordings(init(tmp_path, label="healthy", pulses_per_turn=2, tacho="tacho"))
     assert recording.rpm == pytest.approx(900)

@@ -60,8 +60,9 @@ def read_table(path: Path, needed: tuple[str, ...]) -> Sheet:
     with blaming(path):
         if path.stat().st_size > MAX_MANIFEST_BYTES:
             raise InputError(f"a manifest may hold at most {MAX_MANIFEST_BYTES >> 20} MiB")
-        read = _read_workbook if path.suffix.lower() in WORKBOOKS else _read_text
-        return read(path.read_bytes(), needed)
+        if path.suffix.lower() in WORKBOOKS:
+            return _read_workbook(path, needed)
+        return _read_text(path.read_bytes(), needed)
 
 
 def _read_text(content: bytes, needed: tuple[str, ...]) -> Sheet:
@@ -76,17 +77,23 @@ def _read_text(content: bytes, needed: tuple[str, ...]) -> Sheet:
     return sheet
 
 
-def _read_workbook(content: bytes, needed: tuple[str, ...]) -> Sheet:
+def _read_workbook(path: Path, needed: tuple[str, ...]) -> Sheet:
     """From the first worksheet that has such a row."""
     from python_calamine import CalamineWorkbook
 
     def records(name: str) -> Records:
-        for number, row in enumerate(book.get_sheet_by_name(name).to_python(skip_empty_area=False), 1):
+        worksheet = book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
+        rows = worksheet.to_python(skip_empty_area=False)
+        # A cell merged down several rows holds for each, as a label or a bearing does for its recordings.
+        for (top, left), (bottom, _) in worksheet.merged_cell_ranges or ():
+            for row in rows[top + 1 : bottom + 1]:
+                row[left : left + 1] = rows[top][left : left + 1]
+        for number, row in enumerate(rows, 1):
             if any(cells := list(map(_text_of, row))):
                 yield number, cells
 
     with reporting_damage():
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
         sheet = _first_table(((",", records(name)) for name in book.sheet_names), needed)
     if sheet is None:
         raise InputError(f"no row of any worksheet names the columns {_quoted(needed)}")

@@ -21,8 +21,7 @@ from bearingwatch.runtime.orders import FAULTS, Orders
 
 Mask = NDArray[np.bool_]
 
-CAGE = FAULTS.index("cage")
-BALL = FAULTS.index("ball")
+INNER, BALL, CAGE = map(FAULTS.index, ("inner", "ball", "cage"))
 NO_LEADER = CAGE
 """The cage never leads, since its place is too coarse to multiply up."""
 HARMONICS = 3
@@ -76,9 +75,11 @@ FINER_SHARES = np.array(
     [1 / 2, 1 / 3, 1 / 4, 2 / 5, 3 / 7, 4 / 11, 5 / 13, 7 / 17, 8 / 19, 9 / 23], np.float32
 )
 """Any comb that is up to 28 times finer has a tooth at one of these shares of each gap."""
-FINER_DROPS = tuple(WEIGHTS * steps(drop) for drop in (3.5, 2, 3.5, 3.5))
-STRAY_BITS = 20
-STRAY_MARGIN = np.float32(0.1)
+FINER_DROP = WEIGHTS * steps(3.5)
+INNER_LEAD = WEIGHTS * steps(3)
+"""An inner race leads from this far behind, since its sidebands can be the higher."""
+STRAY_BITS = 17
+BESIDE_SHAFT = np.float32(0.1)
 """In orders. The harmonics of a speed that is slightly out drift this far."""
 
 
@@ -89,7 +90,7 @@ class Pattern(NamedTuple):
     modulation: float
     """The spacing of its sidebands: the shaft for a race, and the cage for a ball."""
     lowest: float
-    """With `highest`, where its line is sought if the signal does not show the speed."""
+    """With `highest`, where its line is sought unless the signal bears out the stated speed."""
     highest: float
 
 
@@ -143,9 +144,9 @@ class _Search:
     def comb(self, fault: int, leader: Integers, lead: Floats) -> Found:
         """The highest comb that nothing else explains. `lead` is the place of the `leader`'s fundamental."""
         rate, _, lowest, highest = self.patterns[fault]
-        order, other, is_found, _ = self.turning
-        low = np.where(is_found, rate * (np.float32(1) - self.slip), lowest) * np.minimum(order, other)
-        high = np.where(is_found, rate * (np.float32(1) + self.slip), highest) * np.maximum(order, other)
+        order, other, is_sure, _ = self.turning
+        low = np.where(is_sure, rate * (np.float32(1) - self.slip), lowest) * np.minimum(order, other)
+        high = np.where(is_sure, rate * (np.float32(1) + self.slip), highest) * np.maximum(order, other)
         end = self.heights.shape[1] - 1
         kind = np.sum([high * np.float32(top) < np.float32(end) for top in range(2, HARMONICS + 1)], axis=0)
         kind = np.full_like(kind, HARMONICS) if fault == CAGE else kind
@@ -176,8 +177,10 @@ class _Search:
     def _is_explained(
         self, fault: int, place: Floats, score: Integers, leader: Integers, lead: Floats
     ) -> Mask:
-        least = score - SIBLING_DROPS[fault]
-        return self._is_shaft(place, least) | self._is_mains(place) | self._is_led(place, leader, lead)
+        is_shaft = self._is_shaft(place, score - SIBLING_DROPS[fault])
+        # The shaft modulates a defect, but not the mains.
+        is_mains = self._is_mains(place) & (self._siblings(place, self.turning.order) < LEADING)
+        return is_shaft | is_mains | self._is_led(place, leader, lead)
 
     def _is_shaft(self, place: Floats, least: Integers) -> Mask:
         """Blades and gear teeth strike a whole number of times a turn. A rub raises every harmonic alike."""
@@ -185,17 +188,17 @@ class _Search:
         locked = np.minimum(LOCKED_SLACK * resolution, LOCKED_SHARE * place)
         is_locked = (_off_comb(place, order * self.shafts[:, None]) <= locked).any(axis=0)
         is_near = _off_comb(place, order) <= RUB_SLACK * resolution + WIDEST_SHARE * place
-        return is_locked | (is_near & self._has_siblings(place, least, order))
+        tooth = place / np.maximum(nearest(place / order, MOST_TEETH), 1).astype(np.float32)
+        return is_locked | (is_near & (self._siblings(place, tooth) >= least))
 
-    def _has_siblings(self, place: Floats, least: Integers, spacing: Floats) -> Mask:
-        """Whether a comb is merely some of the teeth of a finer one, of about that spacing."""
-        tooth = place / np.maximum(nearest(place / spacing, MOST_TEETH), 1).astype(np.float32)
-        sides = SIBLING_SIDES * tooth[:, None]
+    def _siblings(self, place: Floats, spacing: Floats) -> Integers:
+        """The score of the lines on both sides of a comb's harmonics."""
+        sides = SIBLING_SIDES * spacing[:, None]
         one, two, three = (
             at_places(self.heights, np.float32(harmonic + 1) * place[:, None] + sides).sum(axis=1)
             for harmonic in range(HARMONICS)
         )
-        return (FIRST_WEIGHT * one + two + three) // SIBLINGS >= least
+        return (FIRST_WEIGHT * one + two + three) // SIBLINGS
 
     def _is_mains(self, place: Floats) -> Mask:
         """Electrical spikes come at twice the frequency of the mains."""
@@ -229,16 +232,18 @@ def _skirt(peak: Integers, half_resolutions: Floats) -> Integers:
     return peak + SKIRT_MARGIN - 2 * ruler.height_of(half_resolutions)
 
 
-def _is_in_finer_comb(heights: Heights, fault: int, found: Found) -> Mask:
+def _is_in_finer_comb(heights: Heights, fault: int, found: Found, order: Floats) -> Mask:
     """Whether lines between a comb's harmonics are as high. Blows from any slower part have such a comb."""
-    # A ball strikes each race once a spin, so it has lines midway itself.
-    shares = FINER_SHARES[int(fault == BALL) :, None]
-    wholes = np.arange(HARMONICS, dtype=np.float32)
+    wholes, shares = np.arange(HARMONICS, dtype=np.float32), FINER_SHARES[:, None]
     multiples = np.concatenate([wholes + shares, (wholes + np.float32(1)) - shares], axis=1)
-    totals = at_places(heights, found.place[:, None, None] * multiples).sum(axis=2).max(axis=1)
-    return (found.score >= SUSPECT) & (
-        totals * WEIGHTS // (2 * HARMONICS) + FINER_DROPS[fault] >= found.score
-    )
+    totals = at_places(heights, found.place[:, None, None] * multiples).sum(axis=2).T
+    # A ball has lines midway itself, as it strikes each race once a spin; an inner race has its sidebands.
+    if fault == BALL:
+        totals[0] = 0
+    if fault == INNER:
+        totals[_off_comb(found.place * shares, order) <= BESIDE_SHAFT * order] = 0
+    finer = totals.max(axis=0) * WEIGHTS // (2 * HARMONICS)
+    return (found.score >= SUSPECT) & (finer + FINER_DROP >= found.score)
 
 
 def find_lines(
@@ -259,11 +264,12 @@ def find_lines(
             for part in search.comb(fault, np.tile(others, views), np.tile(lead, views))
         )
         best = scores.argmax(axis=0), windows
-        is_finer = _is_in_finer_comb(heights[best], fault, Found(scores[best], places[best]))
+        is_finer = _is_in_finer_comb(heights[best], fault, Found(scores[best], places[best]), turning.order)
         return np.where(is_finer, LOWEST, scores), places[best], heights[best]
 
     swept = [sweep(fault, np.full(n, NO_LEADER), np.ones(n, np.float32)) for fault in range(len(table))]
     tops = np.stack([scores.max(axis=0) for scores, _, _ in swept[:NO_LEADER]])
+    tops[INNER] += INNER_LEAD * (tops[INNER] >= LEADING)
     leader = np.where(tops.max(axis=0) >= LEADING, tops.argmax(axis=0), NO_LEADER)
     if (leader != NO_LEADER).any():
         lead = np.stack([place for _, place, _ in swept])[leader, windows]
@@ -293,9 +299,12 @@ def stray(heights: Heights, order: Floats, resolution: Floats) -> Integers:
     """(n,): WEIGHTS times the highest line that is no harmonic of the shaft."""
     bins = np.arange(heights.shape[1])
     # Fixed point, so that C can step along the spectrum.
-    phases = (bins * _share(np.float32(1) / order)[:, None]) % (1 << STRAY_BITS)
-    margin = _share(STRAY_MARGIN + resolution / order)[:, None]
+    turns = bins * _share(np.float32(1) / order)[:, None]
+    phases = turns % (1 << STRAY_BITS)
+    margin = _share(BESIDE_SHAFT + resolution / order)[:, None]
     is_between = (phases >= margin) & (phases + margin <= 1 << STRAY_BITS)
+    # Below one order lie the cage, slower shafts and the rate of the blocks themselves.
+    is_between &= turns >= 1 << STRAY_BITS
     return WEIGHTS * np.where(is_between, heights, 0).max(axis=1).astype(np.intp)
 
 

@@ -6,17 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bearingwatch.common.arrays import Floats, Integers
-from bearingwatch.runtime.features.envelope.heights import Heights, at_bins, nearest, steps
+from bearingwatch.runtime.features.envelope.heights import Heights, at_bins, at_places, nearest, steps
 
 HARMONICS = 4
-NEAR = np.float32(0.955), np.float32(1.045)
+CLOSE = np.float32(0.988), np.float32(1.012)
 FAR = np.float32(0.895), np.float32(1.115)
-"""The true speed over a stated one that is up to 10% out."""
+"""The true speed over a stated one that is right, and over one that is up to 10% out."""
+NEAR = np.float32(0.045)
 NEAR_PLAIN = HARMONICS * steps(7.5)
 FAR_PLAIN = HARMONICS * steps(8.5)
-"""Noise reaches these scores in about one window in a thousand."""
-FAR_MARGIN = HARMONICS * steps(5)
-"""A plain comb near the stated speed yields only to one this much higher: other shafts are heard too."""
+"""The scores that show a speed within NEAR of the stated one, and beyond. Noise seldom reaches them."""
+CLOSE_MARGIN = HARMONICS * steps(3)
+"""A plain comb at the stated speed yields only to one this much higher: other shafts are heard too."""
+MIDWAY_DROP = HARMONICS * steps(3)
 RISE = steps(3)
 """The third and fourth harmonics, which may be a fault's lines, count up to this over the first two."""
 FITTED_HARMONICS = 2
@@ -34,21 +36,25 @@ class Turning(NamedTuple):
     """One order, in bins."""
     other: Floats
     """The stated order, unless the signal rules it out. A fault's sidebands can pull the found one aside."""
-    is_found: NDArray[np.bool_]
+    is_sure: NDArray[np.bool_]
+    """Whether the signal shows a speed near the stated one."""
     score: Integers
     """The sum of the harmonics' heights."""
 
 
 def find_turning(heights: Heights, stated: Floats, resolution: Floats) -> Turning:
     """`heights` is (n, bins), and `stated` is one order in bins at the stated speed."""
-    (near_top, near), (far_top, far) = (_best_comb(heights, stated, span) for span in (NEAR, FAR))
-    is_far = (far >= FAR_PLAIN) & ((near < NEAR_PLAIN) | (far >= near + FAR_MARGIN))
-    is_found = (is_far | (near >= NEAR_PLAIN)) & (stated >= FEWEST_TURNS * resolution)
-    refined = _refine(
-        heights, np.where(is_far, far_top, near_top).astype("f4") / np.float32(HARMONICS), resolution
-    )
+    (close_top, close), (far_top, far) = (_best_comb(heights, stated, span) for span in (CLOSE, FAR))
+    is_close = (close >= NEAR_PLAIN) & (close + CLOSE_MARGIN > far)
+    top, score = np.where(is_close, close_top, far_top), np.where(is_close, close, far)
+    refined = _refine(heights, top.astype(np.float32) / np.float32(HARMONICS), resolution)
+    is_near = np.abs(refined - stated) <= NEAR * stated
+    # Every other harmonic of the cage also makes a comb near one order.
+    midway = at_places(heights, refined[:, None] * (np.arange(HARMONICS, dtype="f4") + np.float32(0.5)))
+    least = np.where(is_near, NEAR_PLAIN, np.maximum(midway.sum(axis=1) + MIDWAY_DROP, FAR_PLAIN))
+    is_found = (score >= least) & (stated >= FEWEST_TURNS * resolution)
     order = np.where(is_found, refined, stated)
-    return Turning(order, np.where(is_far, order, stated), is_found, np.where(is_far, far, near))
+    return Turning(order, np.where(is_near, stated, order), is_found & is_near, score)
 
 
 def _harmonic_bin(tops: Integers, harmonic: int) -> Integers:

@@ -26,10 +26,7 @@ def parameter_members(model: Model) -> Members:
     }
     table |= _screening(model)
     for stage in model.stages:
-        given = stage.tables(model.watched[0].orders if stage.is_legacy() else model.sensors)
-        for name, one in given.items():
-            flat = None if isinstance(one, Parameter) else Parameter(one.ravel() if one.ndim else one, name)
-            table[f"{stage.kind()}_{name}"] = flat or one
+        table |= {f"{stage.kind()}_{name}": one for name, one in stage.tables(model.sensors).items()}
     table |= (
         network_members(model)
         | _guards(model)

@@ -79,12 +79,7 @@ def compute_stage(
 ) -> Computed:
     """`stage.compute`, with the features in use laid out as (n, blocks * features)."""
     with np.errstate(all="ignore"):
-        if stage.is_legacy():
-            each = [stage.compute(samples, rpm, one.orders) for one in shafts if stage.uses_speed]
-            each = each or [stage.compute(samples, rpm, None)]
-            computed = each[0] | {"features": [one["features"] for one in each]}
-        else:
-            computed = stage.compute(samples, rpm, shafts, memory)
+        computed = stage.compute(samples, rpm, shafts, memory)
     blocks = computed["features"] if isinstance(computed["features"], list) else [computed["features"]]
     return computed | {"features": np.concatenate([_in_order(stage, block) for block in blocks], axis=1)}
 

@@ -8,13 +8,11 @@ import msgspec
 
 from bearingwatch.common.arrays import Floats
 from bearingwatch.common.errors import InputError
-from bearingwatch.runtime.features.table import Feature, Sides, Table
+from bearingwatch.runtime.features.table import Feature, Parameter
 from bearingwatch.runtime.features.view import SpectrumView
 from bearingwatch.runtime.machine import Machine
 from bearingwatch.runtime.orders import Orders, Shaft
 from bearingwatch.runtime.recording import Recording
-
-__all__ = ["Computed", "Sensors", "Shafts", "Sides", "Stage", "StageMemory", "Table"]
 
 Shafts = tuple[Shaft, ...]
 """The bearings that one sensor hears."""
@@ -74,10 +72,7 @@ class Stage(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
     def table(self) -> Sequence[Feature]:
         """Every feature that it can give."""
-        names, own = self.names(), vars(type(self))
-        sides: Any = own["novelty_sides"](self) if "novelty_sides" in own else ["both"] * len(names)
-        symptoms = own["symptoms"](self) if "symptoms" in own else []
-        return [Feature(name, novelty=sides[i], symptom=i in symptoms) for i, name in enumerate(names)]
+        raise NotImplementedError
 
     def released_features(self) -> tuple[str, ...]:
         """The features of model format 1, whose files don't name them."""
@@ -98,11 +93,8 @@ class Stage(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         """The stage with its features written out, so that a longer table can't change them."""
         return msgspec.structs.replace(self, features=tuple(self.names()))
 
-    def novelty_sides(self) -> list[Sides]:
-        return [feature.novelty for feature in self.chosen]
-
-    def compute(self, *arguments: Any, **keywords: Any) -> Computed:
-        """The specification: `compute(samples, rpm, shafts, memory)`.
+    def compute(self, samples: Floats, rpm: Floats, shafts: Shafts, memory: StageMemory | None) -> Computed:
+        """The specification.
 
         `samples` is (n, window); `rpm` is (n, 1) or (n, window), and within range. If the stage `remembers`
         and `memory` is not None, the windows follow each other, and it reads and updates `memory`.
@@ -118,7 +110,7 @@ class Stage(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
     def pieces(self, sensors: Sensors) -> list[tuple[int, int]]:
         """For one channel's C: frames taken, and the most pieces of work then due. The last is the finish."""
-        return [(self.frames, 1)]
+        raise NotImplementedError
 
     def speed_limits(self) -> tuple[float, float, float]:
         """If it uses speed: the lowest and highest rpm that it can work at, and the drift that it bears.
@@ -127,8 +119,8 @@ class Stage(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         """
         return 1e-3, 1e7, 0.01
 
-    def tables(self, *arguments: Any, **keywords: Any) -> Mapping[str, Any]:
-        """`tables(sensors)`: its members of C's parameter table, where they are named `<kind>_<key>`."""
+    def tables(self, sensors: Sensors) -> Mapping[str, Parameter]:
+        """Its members of C's parameter table, where they are named `<kind>_<key>`."""
         return {}
 
     def warnings(self, shafts_by_name: Mapping[str, Shaft]) -> list[str]:
@@ -139,13 +131,11 @@ class Stage(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         """Named signals, each (window,), that reach the rare branches of its C."""
         return {}
 
-    def view(self, computed: Computed, sample_rate: float, rpm: float, orders: Any) -> SpectrumView | None:
+    def view(
+        self, computed: Computed, sample_rate: float, rpm: float, orders: Orders | None
+    ) -> SpectrumView | None:
         """What a report should plot, given what `compute` returned for one window."""
         return None
-
-    @classmethod
-    def is_legacy(cls) -> bool:
-        return cls.table is Stage.table
 
 
 @lru_cache(maxsize=256)

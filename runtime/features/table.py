@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 Table = NDArray[np.float32] | NDArray[np.uint32]
 Sides = Literal["both", "below", "above", "neither"]
-Role = Literal["plain", "line", "level", "burst"]
+Role = Literal["plain", "line", "band line", "level", "burst"]
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,8 @@ class Feature:
 
     name: str
     role: Role = "plain"
-    """A `line` is one fault's own comb and a `level` one band's power, both in dB. A `burst` shows knocks."""
+    """A `line` is one fault's own comb, a `band line` the same in only some bands, and a `level` one band's
+    power, all in dB. The history follows those three. A `burst` shows knocks."""
     fault: str | None = None
     """More of this feature never makes that fault less likely."""
     novelty: Sides = "both"

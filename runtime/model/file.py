@@ -9,7 +9,6 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from bearingwatch.common import outputs
 from bearingwatch.common.errors import InputError
 from bearingwatch.common.limits import MAX_MODEL_BYTES
 from bearingwatch.common.outputs import MODEL, FilePath, writing
@@ -142,10 +141,6 @@ def model_bytes(model: Model) -> bytes:
     )
     indented = msgspec.json.format(_encode(file), indent=2)
     return _LIST_OF_NUMBERS.sub(lambda row: b"[%s]" % b" ".join(row[0][1:-1].split()), indented) + b"\n"
-
-
-def require_replaceable(path: FilePath) -> None:
-    outputs.require_replaceable(path, MODEL)
 
 
 def save_model(model: Model, path: FilePath) -> None:

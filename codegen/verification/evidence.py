@@ -112,8 +112,7 @@ class Evidence(msgspec.Struct, frozen=True, kw_only=True):
                 )
         if self.edited:
             lines.append(f"Edited since they were generated: {', '.join(self.edited)}.")
-        hashes = {"the model": self.model_sha256, **self.sources_sha256}
-        return [*lines, "", *(f"{digest}  {name}" for name, digest in hashes.items()), ""]
+        return [*lines, f"The model's SHA-256 is {self.model_sha256}.", ""]
 
     def _failures(self) -> list[str]:
         lines = []

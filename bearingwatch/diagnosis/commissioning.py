@@ -116,6 +116,7 @@ def _learn_from(
         learned += 1
         if journal:
             journal.add(fed.key, fed.listed, feed.clock, None)
+            journal.memory = feed.memory
     if repeated:
         progress.note(f"The history had already learned from {repeated} of these recordings.")
     return learned
@@ -135,6 +136,8 @@ def maintain(
     history = History(model)
     with open_journal(Path(file), history, progress) as journal:
         history.maintain(None if bearing is None else names.index(bearing), replaced)
+        # Averages from before the maintenance would raise the alarm again.
+        journal.memory = {}
         if replaced:
             journal.forget_learning()
         journal.save()

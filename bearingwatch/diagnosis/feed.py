@@ -1,5 +1,6 @@
 """Recordings in order, each diagnosed and given its time: what watching and commissioning share."""
 
+import copy
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -72,15 +73,14 @@ class Feed:
         dated = all(source.date is not None for source in sources)
         self.clock = Clock.DATE if dated else Clock.INTERVAL if self.interval else Clock.RECORDED
         self.failures: list[BearingwatchError] = []
+        self.memory = self._recall()
         self._notes: Counter[str] = Counter()
 
     def __iter__(self) -> Iterator[Fed]:
         journal, separate = self._journal, self._sequencing.separate
         before = journal and journal.latest(self.clock, watched=False)
         upcoming = self._after(before) if before else 0.0
-        outcomes = diagnose_files(
-            self._model, self._sources, None if separate else self._memory(), self._jobs
-        )
+        outcomes = diagnose_files(self._model, self._sources, None if separate else self.memory, self._jobs)
         for number, (source, outcome) in enumerate(zip(self._sources, outcomes, strict=True), start=1):
             if len(self._sources) > 1:
                 self._progress.step("Reading recordings", number, len(self._sources))
@@ -110,14 +110,16 @@ class Feed:
     def _after(self, listed: Listed) -> float:
         return listed.start + self.interval if self.interval else listed.stop
 
-    def _memory(self) -> Memory:
+    def _recall(self) -> Memory:
         """A stage's averages go on from the last run, unless this one goes back over known files."""
-        if self._journal is None:
+        journal = self._journal
+        if (
+            journal is None
+            or journal.counted(first := key_of(self._sources[0]))
+            or journal.has_learned(first)
+        ):
             return {}
-        first = key_of(self._sources[0])
-        if self._journal.counted(first) or self._journal.has_learned(first):
-            self._journal.memory = {}
-        return self._journal.memory
+        return copy.deepcopy(journal.memory)
 
     def _state_interval(self, outcome: Outcome) -> None:
         """The false-alarm rate is for each hour, so the history must know how often windows come."""

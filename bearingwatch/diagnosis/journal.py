@@ -151,9 +151,16 @@ def open_journal(path: Path, history: History, progress: Progress) -> Iterator[J
     try:
         database, waited = _lock(journal_path(path), progress)
         with contextlib.closing(database):
-            _prepare(database)
-            _rewind(database, path, restore(history, path), progress)
-            yield Journal(database, path, history, waited)
+            try:
+                _prepare(database)
+                _rewind(database, path, restore(history, path), progress)
+                yield Journal(database, path, history, waited)
+            finally:
+                database.rollback()
+                # A first run that saved nothing leaves nothing.
+                with contextlib.suppress(OSError):
+                    if not journal_path(path).stat().st_size:
+                        journal_path(path).unlink()
     except (sqlite3.Error, zlib.error) as error:
         raise InputError(f"{journal_path(path)}, the history's journal, cannot be used: {error}") from error
 

@@ -41,6 +41,8 @@ class Life:
     name: str
     bearing: int
     """Its place in `Model.watched`."""
+    place: int
+    """Among all the run's lives."""
     rows: Track
     """(n,), in order of time."""
     raised: Track
@@ -91,6 +93,8 @@ class Lives:
         self.sources: list[Source] = []
         self.baseline: list[Source] = []
         """The files that the history was commissioned on, where they are known."""
+        self.inherited: list[Condition] = []
+        """Each bearing's condition before the first file, as on a board."""
         self.units: str | None = None
         self._lives: list[Life] = []
         self._waiting: list[Track] = []
@@ -104,7 +108,7 @@ class Lives:
             nothing, place = track[:0, 0].copy(), [path_text(source.path)] if separate else []
             for number, bearing in enumerate(self.model.watched):
                 name = ": ".join(filter(None, [*place, bearing.name]))
-                self._lives.append(Life(name, number, nothing, nothing))
+                self._lives.append(Life(name, number, len(self._lives), nothing, nothing))
         # Many short files are taken together, for speed, and a long one in parts, for memory.
         for first in range(0, len(track), _ROWS_AT_ONCE):
             self._waiting.append(track[first : first + _ROWS_AT_ONCE])
@@ -123,5 +127,5 @@ class Lives:
 
     def beside(self, life: Life) -> list[Life]:
         """All the bearings of its machine, itself included."""
-        first = self._lives.index(life) - life.bearing
+        first = life.place - life.bearing
         return self._lives[first : first + len(self.model.watched)]

@@ -122,6 +122,8 @@ class Run(Iterator[Diagnosis]):
             self.lives.baseline = journal.baseline()
             for source, track in journal.tracks(feed.clock):
                 self.lives.add(source, track)
+        if not (self.lives.sources or sequencing.separate):
+            self.lives.inherited = [state.condition for state in history.bearings]
         follower = Follower(model, history, journal, feed.clock, sequencing.as_given)
         fates: Counter[Fate] = Counter()
         for fed in feed:
@@ -132,6 +134,8 @@ class Run(Iterator[Diagnosis]):
             fates[fate := follower.take(fed, track)] += 1
             if fate in (Fate.COUNTED, Fate.RETIMED):
                 self.lives.add(source, track, sequencing.separate)
+            if journal and fate is Fate.COUNTED:
+                journal.memory = feed.memory
             self.lives.units = fed.outcome.units
             yield Diagnosis(model, source, feed.clock, fed.outcome, track, sequencing.separate)
         if repeated := fates[Fate.REPEATED] + fates[Fate.RETIMED]:

@@ -34,11 +34,13 @@ class Standing:
     """When its present run of cautions and alarms began."""
     since: float | None
     """When it entered this condition. None if that was before the recordings that are known."""
+    inherited: bool
+    """Whether its caution or alarm was there before the first known recording, so the onset is earlier."""
     named: float | None
     """When its fault was named. A rise in level can raise an alarm long before."""
     severity: float
     outlook: Outlook | None
-    """None if severity has no rising trend, which is no promise of time."""
+    """None if severity has no rising trend of its own, which is no promise of time."""
     commissioned: bool
     verdicts: dict[str, int]
     troubles: dict[str, tuple[int, float]]
@@ -87,6 +89,7 @@ class Summary:
         state = f"in {worst.state}" if worst.condition in _ATTENTION else worst.state
         finding = f" ({worst.finding})" if worst.finding else ""
         since = "" if worst.since is None else f" since {self.when(worst.since)}"
+        since += " or earlier" * (worst.inherited and worst.since == worst.onset)
         return f"{who} is {state}{finding}{since}."
 
     @property
@@ -139,7 +142,7 @@ class Summary:
             "bearing": standing.bearing or "-",
             "condition": standing.state,
             "fault": standing.finding or "-",
-            "onset": self.when(standing.onset),
+            "onset": self.when(standing.onset) + " or earlier" * standing.inherited,
             "severity": f"{standing.severity:.2f}",
             "outlook": self.outlook_of(standing),
         }
@@ -225,9 +228,15 @@ def _standing(
         state = history.bearings[life.bearing]
         condition, fault, severity = state.condition, state.fault, float(state.severity)
         hears, commissioned = -1 if state.hears is None else state.hears, state.baseline == Baseline.LEARNED
+    inherited = (
+        lives.inherited and lives.inherited[life.bearing] in _ATTENTION and life.onset == rows["time"][0]
+    )
     followed = condition == life.condition
     trusted = rows[rows["compared"] & (rows["verdict"] != INVALID)]
-    foreseeable = timed and commissioned and followed
+    # Beside a bearing in trouble, a sound one's severity rises too.
+    beside_trouble = any(other.condition in _ATTENTION for other in lives.beside(life))
+    own_trend = hears < 0 and (condition in _ATTENTION or not beside_trouble)
+    foreseeable = timed and commissioned and followed and own_trend
     return Standing(
         bearing=life.name,
         condition=Condition(condition),
@@ -235,6 +244,7 @@ def _standing(
         hears=model.watched[hears].name if hears >= 0 else None,
         onset=life.onset if followed else None,
         since=life.since if followed else None,
+        inherited=bool(inherited),
         named=life.named if fault and fault == life.fault else None,
         severity=severity,
         outlook=outlook(trusted["time"], trusted["severity"].astype(np.float64), limit)

@@ -107,7 +107,9 @@ def test_the_file_is_what_a_board_saves(model, folder, tmp_path):
     assert (tmp_path / "h").read_bytes() == board.save()
     bw.diagnose(model, "2.npy", sample_rate=8000, history=board)
     (tmp_path / "h").write_bytes(board.save())
-    assert (run(model, "3.npy")[0].conditions == bw.Condition.ALARM).all()
+    later = run(model, "3.npy")
+    assert (later[0].conditions == bw.Condition.ALARM).all()
+    assert later.summary.headline.endswith("or earlier.")
 
 
 def test_an_unfinished_run_changes_nothing(model, folder, tmp_path):
@@ -115,7 +117,7 @@ def test_an_unfinished_run_changes_nothing(model, folder, tmp_path):
     unfinished = bw.diagnose_each(model, ["1.npy", "2.npy"], sample_rate=8000, history="h", csv="out.csv")
     next(unfinished)
     unfinished.close()
-    assert not (tmp_path / "h").exists() and not (tmp_path / "out.csv").exists()
+    assert {path.suffix for path in tmp_path.iterdir()} == {".npy"}
     assert run(model, "1.npy").summary.gravest.condition == bw.Condition.ALARM
 
 
@@ -169,3 +171,22 @@ def test_a_commissioned_alarm_stands_until_a_reset(model, folder):
         bw.reset(model, "h", bearing="b9")
     assert bw.reset(model, "h").condition == saved(model).condition != bw.Condition.ALARM
     assert run(model, "2024-03-05.npy").summary.gravest.onset is None
+
+
+@pytest.mark.matrix
+def test_averages_of_short_snapshots_carry_from_run_to_run(tmp_path):
+    bearing = bw.Bearing("b", 0, bw.Orders.from_geometry(13, 3.5, 25.6))
+    machine = bw.Machine((bearing,), ("x",), 12800, (1800, 1800), 0.1)
+    model = bw.train(machine=machine).model
+    files = sorted(bw.simulate(tmp_path / "life", machine=machine, bearings=8).parent.glob("*.npz"))
+    assert model.remembers
+
+    def features(*runs, **options):
+        diagnoses = [one for files in runs for one in bw.diagnose(model, files, **options)]
+        return [one.results.features.tolist() for one in diagnoses]
+
+    together, history = features(files), tmp_path / "h"
+    assert together == features(files, jobs=2) != features(files, separate=True)
+    assert features(files[:3], files[3:4], history=history) == together[:4]
+    # Going back over old files must not spoil the averages for the new ones.
+    assert features(files[:2], files[4:], history=history) == together[:2] + together[4:]

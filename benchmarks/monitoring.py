@@ -144,17 +144,17 @@ def _cwru(seed: int) -> Lines:
 
 def _healthy_windows(model: Model, count: int, rng: np.random.Generator) -> Results:
     """Indicators drawn for a sound machine whose load changes about every minute, and which is knocked."""
-    indicators = History(model).indicators
-    shape, is_line = (count, len(model.watched), len(indicators)), [one.kind == "line" for one in indicators]
+    plan = History(model).plan
+    shape, levels_each = (count, plan.bearings), len(plan.indicators) - plan.lines
     loads = rng.uniform(-1, 1, count + 1)[np.cumsum(rng.random(count) < 1 / 30)]
-    knocked = rng.random(shape[:2]) < 1 / 50
+    knocked = rng.random(shape) < 1 / 100
     # A line is the best of many tries, so its tail is Gumbel's. Load moves it by 1 dB, and levels by 4.
-    lines = 6 + rng.gumbel(0, 0.5, shape) + loads[:, None, None]
-    levels = rng.normal(-20, 0.7, shape) + 4 * loads[:, None, None]
-    levels += (knocked * rng.uniform(5, 30, shape[:2]))[..., None]
+    lines = 6 + rng.gumbel(0, 0.5, (*shape, plan.lines)) + loads[:, None, None]
+    levels = rng.normal(-20, 0.7, (*shape, levels_each)) + 4 * loads[:, None, None]
+    levels += (knocked * rng.uniform(5, 30, shape))[..., None]
     verdicts = np.where(knocked, UNKNOWN, model.verdicts.index("healthy"))
     rpm = rng.uniform(1900, 2100, count)
-    return drawn_results(model, np.where(is_line, lines, levels), verdicts, knocked * Reason.NO_LINE, rpm=rpm)
+    return drawn_results(model, np.dstack([lines, levels]), verdicts, knocked * Reason.NO_LINE, rpm=rpm)
 
 
 def _false_alarms(seed: int) -> Lines:

@@ -11,6 +11,8 @@ MAX_COUNT = 1 << 20
 """Counts stop here, where a float still feels one more window."""
 MAX_DEVIATION = np.float32(6)
 """Decibels. A window farther out counts as this far, so that a knock cannot blunt the alarm."""
+NOISE_LINE = np.float32(6)
+"""Decibels. Noise gives a line this high. How far it falls below says nothing of how far it may rise."""
 LEARNED_PER_FAULTY = 4
 """With fewer learned windows than this for each plain fault, the others show the same fault more faintly."""
 
@@ -21,6 +23,7 @@ def counted(count: int) -> int:
 
 def learn(plan: Plan, memory: Memory, values: Floats, rpm: np.float32) -> None:
     """Into the regimes on both sides of `rpm`, so that a steady speed is never split between two."""
+    values = np.concatenate([np.maximum(values[: plan.lines], NOISE_LINE), values[plan.lines :]])
     below = int(np.count_nonzero(plan.speeds[1:-1] <= rpm))
     for regime in memory.regimes[below : below + 2]:
         _learn_in(regime, values, rpm)

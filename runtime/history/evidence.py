@@ -20,13 +20,15 @@ SIGMA_PER_DEVIATION = np.float32(1.2533)
 """Of a normal distribution."""
 LEAST_SIGMA = np.float32(0.5)
 """Decibels. Commissioning is short, and cannot show that anything is steadier than this."""
-SIGMAS = np.float32(2)
-"""A limit lies this far above the rise that is allowed."""
-CAUTION_SHARE = np.float32(0.5)
-"""Of the rise that is allowed without an alarm."""
+LIMIT_SIGMAS = np.float32(3)
+"""A limit lies at least this far above its baseline."""
+GAIN_SIGMAS = np.float32(4)
+"""The likelihood ratio is between two means this far apart, one on each side of the limit."""
+CAUTION_SHARE = np.float32(2 / 3)
+"""Of the rise that raises an alarm."""
 
-LINE_SURPRISE = np.float32(7)
-"""Chance or a knock fakes a fault's whole comb in fewer than one window of 2,000."""
+LINE_SURPRISE = np.float32(8)
+"""Chance or a knock fakes a fault's whole comb in fewer than one window of 6,000."""
 LEVEL_SURPRISE = np.float32(4)
 """Knocks may raise a level in one window of 100."""
 DOUBT_SHARE = np.float32(1 / 3)
@@ -38,6 +40,8 @@ NATS_PER_BIT = np.float32(np.log(2))
 SECONDS_PER_HOUR = np.float32(3600)
 
 RISE_SMOOTHING = np.float32(0.25)
+DOUBLING_DECIBELS = np.float32(6)
+"""Of amplitude."""
 QUIET_DECIBELS = np.float32(15)
 """Half the levels this far below the baseline mean a failed sensor or a stopped machine. Run-in takes 10."""
 
@@ -66,7 +70,7 @@ class Limits:
 
     def alarm_rises(self, regime: Regime) -> Floats:
         """Each indicator's alarm limit, over its baseline."""
-        return sigmas(regime) * SIGMAS + self.allowances
+        return np.maximum(sigmas(regime) * LIMIT_SIGMAS, self.allowances)
 
 
 def sigmas(regime: Regime) -> Floats:
@@ -80,13 +84,10 @@ def is_quiet(plan: Plan, regime: Regime, values: Floats) -> bool:
 
 def weigh(limits: Limits, memory: Memory, regime: Regime, values: Floats) -> None:
     rises, sigma = values - regime.means, sigmas(regime)
-    # The ratio between a mean SIGMAS above the limit and one SIGMAS below it.
-    gains, beyond = (SIGMAS + SIGMAS) / sigma, rises - SIGMAS * sigma
+    gains, least = GAIN_SIGMAS / sigma, sigma * LIMIT_SIGMAS
     memory.rises += (rises - memory.rises) * RISE_SMOOTHING
-    change, growth = (
-        gains * (beyond - limits.allowances * CAUTION_SHARE),
-        gains * (beyond - limits.allowances),
-    )
+    change = gains * (rises - np.maximum(least, limits.allowances * CAUTION_SHARE))
+    growth = gains * (rises - np.maximum(least, limits.allowances))
     memory.change_evidence, memory.changed = _added(limits, memory.change_evidence, change, memory.changed)
     memory.growth_evidence, memory.grown = _added(limits, memory.growth_evidence, growth, memory.grown)
 
@@ -128,13 +129,15 @@ class Growth(NamedTuple):
 def severity(plan: Plan, limits: Limits, memory: Memory, regime: Regime) -> np.float32:
     """The greatest share of its alarm limit that an indicator has reached.
 
-    A line stops rising once its impacts fill the band, while the level goes on. So past its limit a line
-    gives 1, and 1 more for each `level_rise` that it and the level add together.
+    A line stops rising once its impacts fill the band, while spreading damage lifts every level. So past its
+    limit a line tends to 2, and gives 1 more for each doubling of the mean level.
     """
     alarm_rises, one = limits.alarm_rises(regime), np.float32(1)
     shares = memory.rises / alarm_rises
-    level_rise = max(ZERO, memory.rises[plan.lines :].max())
+    levels = memory.rises[plan.lines :]
+    doublings = max(ZERO, np.cumsum(levels)[-1]) / (np.float32(len(levels)) * DOUBLING_DECIBELS)
     for index in np.flatnonzero(shares[: plan.lines] > one):
-        added = (memory.rises[index] - alarm_rises[index]) + level_rise * min(shares[index] - one, one)
-        shares[index] = one + added / np.float32(limits.settings.level_rise)
+        beyond = memory.rises[index] - alarm_rises[index]
+        saturating = beyond / (beyond + DOUBLING_DECIBELS)
+        shares[index] = (one + saturating) + doublings * min(shares[index] - one, one)
     return max(ZERO, shares.max())

@@ -30,8 +30,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     interval: float = 0.0
     """Seconds from one window to the next. With 0 they follow without a pause, which is the safe bound."""
     line_rise: float = 3.0
-    """Decibels by which a fault's line may rise over its baseline, beside its scatter, without an alarm."""
-    level_rise: float = 10.0
+    """Decibels by which a fault's line must rise over its baseline for an alarm; more if it scatters."""
+    level_rise: float = 12.0
     """The same for a level."""
     smoothing: float = AlarmRule().smoothing
     """The weight of the newest window in the health trend."""

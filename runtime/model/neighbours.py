@@ -62,7 +62,7 @@ def lines_of(model: Model) -> list[Line]:
             model.verdicts.index(one.fault) if one.fault in model.labels else INVALID,
         )
         for index, one in enumerate(model.features)
-        if one.role == "line" and one.fault is not None
+        if one.role in ("line", "band line") and one.fault is not None
     ][:MAX_LINES]
 
 

@@ -137,7 +137,7 @@ def test_a_second_fault_is_not_taken_for_the_first():
 
 def test_a_level_alone_raises_a_caution_and_then_an_alarm_where_it_rose_most():
     rig = Rig()
-    rig.run(30, level=[8, 0, 0])
+    rig.run(30, level=[10, 0, 0])
     assert rig.said == [(Condition.CAUTION, 0, None), NORMAL, NORMAL]
     rig.run(30, level=[22, 14, 0])
     assert rig.said == [(Condition.ALARM, 0, None), (Condition.CAUTION, 0, A), NORMAL]
@@ -176,7 +176,7 @@ def test_severity_is_one_at_the_limit_and_rises_after_the_line_has_stopped():
     assert (course.severity < 0.5).all()
     limit = (course.limits - course.baselines)[0, A, rig.history.plan.lines :].min()
     assert rig.run(15, level=[limit, 0, 0]).severity[-1, A] == pytest.approx(1, abs=0.05)
-    steps = [rig.run(20, outer=[15, 0, 0], level=[level, 0, 0]).severity[-1, A] for level in (0, 10, 20, 30)]
+    steps = [rig.run(20, outer=[15, 0, 0], level=[level, 0, 0]).severity[-1, A] for level in (0, 6, 12, 18)]
     assert np.diff(steps) == pytest.approx([1, 1, 1], abs=0.2)
 
 

@@ -95,8 +95,8 @@ def lives(model: Model, rng: np.random.Generator) -> dict[str, list[Event]]:
         "a level that grows": [
             *(learn, Scene(2, Part(level=9), learning=True), Scene(2, knocks), Scene(2, Part(level=-30))),
             *(Scene(9, Part(level=25), Part(level=18)), QUICK, Scene(3, Part(level=25), Part(level=45))),
-            *(Scene(1, learning=True), Scene(2, clipped), Maintenance(0, False), Scene(3, Part(level=9.5))),
-            *(Scene(3, clipped), Maintenance(None, False), Scene(3, Part(faults[0], level=9.5)), Scene(9)),
+            *(Scene(1, learning=True), Scene(2, clipped), Maintenance(0, False), Scene(3, Part(level=10.5))),
+            *(Scene(3, clipped), Maintenance(None, False), Scene(3, Part(faults[0], level=10.5)), Scene(9)),
             *(Scene(3, plain), Maintenance(0, True), Scene(1), Maintenance(None, True)),
         ],
         "lines that grow": [QUICK, learn, *_growing_lines(model, faults[0])],
@@ -107,11 +107,11 @@ def lives(model: Model, rng: np.random.Generator) -> dict[str, list[Event]]:
 def _growing_lines(model: Model, fault: int) -> Iterator[Event]:
     lines = plan_of(model).lines
     for line in range(min(lines, 4)):
-        slight = Part(lines={line: 3.5})
+        slight = Part(lines={line: 2.8})
         strong = Part(fault, level=5, lines={line: 20, (line + 1) % lines: 6})
-        yield from (Scene(4, slight), Scene(3, strong, Part(level=9, lines={0: 8})), Maintenance(None, False))
+        yield from (Scene(4, slight), Scene(3, strong, Part(level=10, lines={0: 8})), Maintenance(None, False))
     if lines:
-        others = Part(level=8), Part(level=40), Part(lines={0: 5}), Part(level=20, lines={lines - 1: 5})
+        others = Part(level=10), Part(level=40), Part(lines={0: 5}), Part(level=20, lines={lines - 1: 5})
         for other in others:
             yield from (Scene(4, Part(lines={0: 20}), other), Maintenance(0, False), Maintenance(None, False))
 

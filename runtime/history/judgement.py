@@ -60,7 +60,7 @@ def _take_one(plan: Plan, limits: Limits, memory: Memory, window: Window, learni
     if usable and _repeats(memory, window):
         usable, kind = False, Kind.FAULT if kind == Kind.FAULT else Kind.BLIND
     memory.regime = 0
-    if learning:
+    if learning and not memory.flags & flag.LATCHED:
         _offer(plan, memory, window, kind if usable else Kind.BROKEN, height)
     if baseline.status(memory) == Baseline.LEARNED:
         if usable and not learning:
@@ -106,7 +106,7 @@ def _height(plan: Plan, window: Window, finite: bool) -> np.float32:
 def _offer(plan: Plan, memory: Memory, window: Window, kind: Kind, height: np.float32) -> None:
     if kind == Kind.BROKEN:
         memory.broken = baseline.counted(memory.broken)
-    elif height >= GROSS_DECIBELS or memory.flags & flag.LATCHED:
+    elif height >= GROSS_DECIBELS:
         memory.faulty = baseline.counted(memory.faulty)
     else:
         baseline.learn(plan, memory, window.values, window.rpm)

@@ -176,6 +176,7 @@ def test_severity_is_one_at_the_limit_and_rises_after_the_line_has_stopped():
     assert (course.severity < 0.5).all()
     limit = (course.limits - course.baselines)[0, A, rig.history.plan.lines :].min()
     assert rig.run(15, level=[limit, 0, 0]).severity[-1, A] == pytest.approx(1, abs=0.05)
+    rig.history.maintain()
     steps = [rig.run(20, outer=[15, 0, 0], level=[level, 0, 0]).severity[-1, A] for level in (0, 6, 12, 18)]
     assert np.diff(steps) == pytest.approx([1, 1, 1], abs=0.2)
 

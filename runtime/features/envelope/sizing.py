@@ -39,8 +39,13 @@ _PATIENCE_SECONDS = 2.0
 _SMALL_CAPACITY = 1024
 _MODEST_CAPACITY = 4096
 _SEGMENTS = ((_MODEST_CAPACITY // 2, 48), (_MODEST_CAPACITY, 24))
-"""A window is cut to fit such a capacity, as far as each segment keeps so many turns."""
+"""A window is cut to fit such a capacity, as far as each segment keeps so many turns. The few
+wide bands of a fast shaft can afford the larger."""
 _BLOCKS_PER_SEGMENT = 10
+_FEWEST_POINTS = 32
+_TURNS_FOR_TONES = 2.5
+_TURBINE_RPM = 12_000
+_TURBINE_BLOCK_TURNS = 1.5
 _WIDEST_SPEED_RATIO = 8
 _SAMPLES_PER_IMPACT = 5
 _FEWEST_SAMPLES_PER_IMPACT = {16: 128, 8: 32, 4: 10, 2: _SAMPLES_PER_IMPACT}
@@ -112,7 +117,8 @@ class Duty:
     def segments(self, window: int) -> int:
         """As few as keep the memory modest, but none so short that it blurs the slowest shaft's lines."""
         cells, turns = self._cells(window), window * self.slowest
-        counts = [min(math.ceil(cells / capacity), int(turns / fewest)) for capacity, fewest in _SEGMENTS]
+        limits = _SEGMENTS if self.decimation >= 8 else _SEGMENTS[1:]
+        counts = [min(math.ceil(cells / capacity), int(turns / fewest)) for capacity, fewest in limits]
         return max(1, min(max(counts), window // MIN_WINDOW))
 
     def capacity(self, segment: float) -> int:
@@ -120,6 +126,16 @@ class Duty:
         cheap = min(max(segment / _SAMPLES_PER_SPARE_CELL, _SMALL_CAPACITY), _MODEST_CAPACITY)
         ample = min(_AMPLE_CELLS_PER_IMPACT * self.impacts * segment, 1 << int(math.log2(cheap)))
         return 1 << math.ceil(math.log2(max(self._cells(segment), ample, MIN_CAPACITY)))
+
+    def block(self, segment: int, sample_rate: float) -> int:
+        """A turbine's bearing barely slips, so a defect's energy lies in tones, which long blocks would flatten."""
+        if self.slowest * 60 * sample_rate > _TURBINE_RPM:
+            segment = min(segment, round(_BLOCKS_PER_SEGMENT * _TURBINE_BLOCK_TURNS / self.slowest))
+        return max(block_size(segment), _FEWEST_POINTS * self.decimation)
+
+    def follows_wander(self, block: int) -> bool:
+        """A block of few turns blurs the shaft's tones together."""
+        return block * self.fastest >= _TURNS_FOR_TONES
 
     def remembered(self, window: int) -> int:
         """A snapshot of a few turns shows a line only when many are added up."""

@@ -47,7 +47,7 @@ from bearingwatch.runtime.recording import Recording
 # plainer than any trained on is still that fault, so no other feature is watched.
 _LINES = (
     *(Feature(f"{fault} line dB", "line", fault, "neither", symptom=True) for fault in FAULTS),
-    *(Feature(f"{fault} line in low bands dB", fault=fault, novelty="neither") for fault in STRUCK),
+    *(Feature(f"{fault} line in low bands dB", "band line", fault, "neither") for fault in STRUCK),
     *(Feature(f"{fault} line in all bands dB", fault=fault, novelty="neither") for fault in STRUCK),
     *(Feature(f"{fault} line sidebands dB", fault=fault, novelty="neither") for fault in ("inner", "ball")),
     Feature("shaft line dB", novelty="neither"),
@@ -176,7 +176,7 @@ class Envelope(Stage, frozen=True, tag="envelope"):
                 f"and needs {sizing.MIN_TURNS}; use longer recordings and windows, or the spectrum recipe"
             )
         segments, remembered = duty.segments(window), duty.remembered(window)
-        block = max(sizing.block_size(window // segments), 32 * duty.decimation)
+        block = duty.block(window // segments, rate)
         return cls(
             window=window,
             sample_rate=float(rate),
@@ -189,7 +189,7 @@ class Envelope(Stage, frozen=True, tag="envelope"):
             band_edges=sizing.BAND_EDGES[duty.decimation],
             segments=segments,
             remembered=remembered,
-            follows_wander=remembered == 1,
+            follows_wander=remembered == 1 and duty.follows_wander(block),
             version=cls.VERSION,
         )
 

@@ -35,6 +35,7 @@ def text(tmp_path, signal):
         ("{y}\t{x}", "Names:\ty\tx\nUnits:\tg\tg\n"),
         ("{y} {x}", "# Columns: y x\n"),
         ("{x}", "Legend,x\n"),
+        ("{i},{x},{y}", "n,x,y\n-,g,-\n"),
         ("{y},{x},", "y,x,spare\n"),
         ("{y},{x}", "y,x,Comment\n"),
     ],
@@ -56,6 +57,7 @@ def test_names_that_could_lie_either_way_are_not_guessed(text, read, signal):
         *((heading, "m/s2") for heading in ("Accel (m/s2) DE", "a [m/s² pk]", "accel_ms2", "acc_m_s2_x")),
         *((heading, "m/s2") for heading in ("DE m/s^2 (raw)", "(m·s⁻²) ch 1", "a (m/sec^2 rms)", "[m/s2]")),
         ("x (µg)", "ug"),
+        ("x\uff08g\uff09", "g"),
         ("x (g) (filtered)", "g"),
         ("x (µm)", "um"),
         ("accel_v", None),
@@ -224,6 +226,13 @@ def test_another_encoding_is_named_and_utf_8_is_read(tmp_path, signal, label, co
         load_recordings(tmp_path / "m.csv")
     (tmp_path / "m.csv").write_bytes(f"path,label\r\na.npz,{label}\r\n".encode())
     assert load_recordings(tmp_path / "m.csv")[0].label == label
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("heading", ["±2 g", "€", "™ m/s²", "à côté", "Lüfter"])
+def test_the_promised_encodings_are_never_confused(tmp_path, codec, heading):
+    (tmp_path / "a.csv").write_bytes(f"{heading}\n0.5\n0.25\n".encode(codec))
+    assert inspect(tmp_path / "a.csv").channels[0].name == heading
 
 
 def test_a_workbook_is_a_manifest(tmp_path, signal):

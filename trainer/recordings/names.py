@@ -27,12 +27,13 @@ START = re.compile(
 )
 INTERVAL = re.compile(r"dt|delta ?t|sampl(e|ing) ?(interval|period)")
 UNITS = re.compile(r"units?")
+_BRACKETED = re.compile(r"\s*[(\[{\uff08\uff3b](?:in )?([^()\[\]{}\uff08\uff09]+)[)\]}\uff09\uff3d]")
 
 
 @lru_cache(maxsize=4096)
 def split_units(heading: str) -> tuple[str, str | None]:
     """`Accel X (m/s²)`, `x [g]` and `time_ms` as a name and a unit."""
-    for match in reversed(list(re.finditer(r"\s*[(\[{](?:in )?([^()\[\]{}]+)[)\]}]", heading))):
+    for match in reversed(list(_BRACKETED.finditer(heading))):
         if is_unit(match[1]):
             return (heading[: match.start()] + heading[match.end() :]).strip(), match[1]
     for match in re.finditer(r"(?<=[^_ ,/])(?: in |, | / |[_ ])", heading):

@@ -62,13 +62,18 @@ class Layout:
 
 def find_layout(lines: Sequence[str], decimal: str | None = None) -> Layout:
     """Judge from a file's first lines. `decimal` is the decimal mark, if the user has said."""
-    filled = list(islice(filterfalse(is_blank, lines), _JUDGED_LINES))
-    later = filled[len(filled) // 2 :]
-    sample = later[:: len(later) // _SAMPLED_LINES + 1]
+    sample = _sample(lines[:_JUDGED_LINES])
+    if any(map(is_blank, sample)):
+        sample = _sample(list(islice(filterfalse(is_blank, lines), _JUDGED_LINES)))
     dialects = [dialect for dialect in _DIALECTS if decimal in (None, dialect.decimal)]
     # Only quoted cells can have one mark for both jobs.
     dialects.sort(key=lambda dialect: dialect.delimiter == dialect.decimal and '"' not in "".join(sample))
-    dialect = max(dialects, key=lambda dialect: _fit(dialect, sample))
+    fits: dict[Dialect, float] = {}
+    for dialect in dialects:
+        fits[dialect] = _fit(dialect, sample)
+        if fits[dialect] == 1:
+            break
+    dialect = max(fits, key=fits.__getitem__)
     layout = _layout(lines, sample, dialect)
     if (
         not decimal
@@ -77,6 +82,12 @@ def find_layout(lines: Sequence[str], decimal: str | None = None) -> Layout:
     ):
         return _settle_lone_comma(lines, sample, layout)
     return layout
+
+
+def _sample(lines: Sequence[str]) -> Sequence[str]:
+    """A few from the later half, which is past the titles."""
+    later = lines[len(lines) // 2 :]
+    return later[:: len(later) // _SAMPLED_LINES + 1]
 
 
 def _fit(dialect: Dialect, sample: Sequence[str]) -> float:
@@ -189,7 +200,7 @@ def _headings(
     labelled = [row for row in rows[1:] if UNITS.fullmatch(word(row[0][0]).rstrip(":"))]
     if labelled or (len(rows) > 1 and len(rows[-2][0]) >= width):
         row = (labelled or rows)[-1]
-        last = [cell.strip("()[]") for cell in row[0]]
+        last = ["" if is_missing(cell) else cell.strip("()[]") for cell in row[0]]
         if labelled or 2 * sum(map(is_unit, last)) >= sum(map(bool, last)):
             units = last
             rows.remove(row)

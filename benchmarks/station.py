@@ -23,7 +23,7 @@ SIMULATED = 200
 # A child's peak memory starts at its parent's, so the parent must be small.
 _MEASURE = """
 import resource, subprocess, sys
-subprocess.run(sys.argv[1:], capture_output=True, check=True)
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
 usage = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 """

@@ -73,9 +73,11 @@ class Life:
 
     def _enter(self, recent: Track) -> None:
         time, condition, fault, hears = recent[["time", "condition", "fault", "hears"]][-1].item()
-        if condition in (Condition.NORMAL, Condition.STARTING):
+        if condition in (Condition.NORMAL, Condition.STARTING) or (
+            condition == Condition.CAUTION and hears >= 0
+        ):
             self.onset, self.raised = None, recent[:0]
-        elif condition == Condition.ALARM or (condition == Condition.CAUTION and hears < 0):
+        elif condition in (Condition.ALARM, Condition.CAUTION):
             if self.onset is None or condition == Condition.ALARM != self.condition:
                 self.raised = recent.copy()
             self.onset = time if self.onset is None else self.onset

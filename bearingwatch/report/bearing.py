@@ -88,7 +88,9 @@ class Section:
         ]
         marks = fault_marks(orders, self.standing.fault, top, reach)
         across, upward = axis(_ORDER, range=[0, top]), axis(f"Envelope ({self._units})", range=[0, reach])
-        return self._charts.add([*marks, *traces], height, xaxis=across, yaxis=upward, hovermode="closest")
+        return self._charts.add(
+            [*marks, *traces], height, xaxis=across, yaxis=upward, hovermode="closest", margin={"t": 48}
+        )
 
     def order_spectra(self) -> Iterator[Captioned]:
         for moment in self.case.moments if self.case.demodulation else ():

@@ -124,7 +124,7 @@ def _moments(lives: Lives, life: Life, standing: Standing) -> list[Moment]:
         places = [(source, window) for source in files for window in range(-(-count // len(files)))]
         moments.append(Moment("Baseline", "baseline", places, None))
     elif len(rows) > count:
-        add("First normal windows", "baseline", rows[rows["condition"] == Condition.NORMAL][:count], 0)
+        add("Early life", "baseline", rows[rows["condition"] == Condition.NORMAL][:count], 0)
     if len(life.raised) and standing.onset is not None:
         raising = life.raised[-1:]
         name = f"At the {Condition(raising['condition'][0]).name.lower()}"

@@ -7,6 +7,7 @@ const template = {
     font: { family: "system-ui, sans-serif", size: 12, color: "#3a434d" },
     margin: { l: 44, r: 12, t: 24, b: 28 },
     hovermode: "x unified",
+    modebar: { bgcolor: "transparent", color: "#aab2bb", activecolor: "#3a434d" },
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", traceorder: "normal", font: { size: 11 } },
     xaxis: { ...axis, showline: true, linecolor: "#aab2bb", ticks: "outside", tickcolor: "#aab2bb" },
     yaxis: axis,
@@ -15,7 +16,6 @@ const template = {
 const config = {
   responsive: true,
   displaylogo: false,
-  displayModeBar: "hover",
   doubleClick: "reset",
   modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", "toImage"]],
 };

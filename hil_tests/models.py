@@ -110,9 +110,15 @@ def _every_stage(window, means, **settings):
     return stages
 
 
+def _with_envelope(stages, **fields):
+    """What only long or very short windows would be designed with."""
+    return [msgspec.structs.replace(s, **fields) if s.kind() == "envelope" else s for s in stages]
+
+
 def every_stage_model():
     """Each kind of stage, including any added since this was written."""
     stages = _every_stage(2048, ["corrected", "held"], peaks={"remove_mean": True})
+    stages = _with_envelope(stages, segments=2, capacity=512, follows_wander=True)
     return model_of(stages, hidden=((7, "tansig"), (5, "tansig")))
 
 
@@ -144,7 +150,7 @@ def guarded_by_lines(model):
 
 
 def machine_model():
-    """Three bearings on two sensors and two shafts."""
+    """Three bearings on two sensors and two shafts, with spectra averaged across windows."""
     stages = [
         design("envelope", 2048),
         design("spectrum", 2048, length=64, overlap=0, nfft=64, peaks=2, bands=4),
@@ -155,7 +161,7 @@ def machine_model():
         Bearing("fan end", 0, Orders(4.1, 5.9, 2.7, 0.41)),
     )
     machine = Machine(bearings, ("near", "far"), RATE, (0.99 * RPM, 1.01 * RPM))
-    return guarded_by_lines(model_of(stages)).for_machine(machine)
+    return guarded_by_lines(model_of(_with_envelope(stages, remembered=4))).for_machine(machine)
 
 
 LIBRARIES = {

@@ -257,7 +257,7 @@ def find_lines(
     search = _Search(heights.reshape(-1, bins), tiled, turnings, shafts, table, slip)
 
     def sweep(fault: int, leader: Integers, lead: Floats) -> tuple[Integers, Floats, Heights]:
-        """Its scores, (views, n), and the place and the spectrum of the best. No fault explains itself away."""
+        """Its scores, (views, n), and the place and spectrum of the best. No fault explains itself away."""
         others = np.where(leader == fault, NO_LEADER, leader)
         scores, places = (
             part.reshape(views, n)

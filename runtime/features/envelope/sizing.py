@@ -128,7 +128,7 @@ class Duty:
         return 1 << math.ceil(math.log2(max(self._cells(segment), ample, MIN_CAPACITY)))
 
     def block(self, segment: int, sample_rate: float) -> int:
-        """A turbine's bearing barely slips, so a defect's energy lies in tones, which long blocks would flatten."""
+        """A turbine's defect puts its energy in a few tones, which long blocks would flatten."""
         if self.slowest * 60 * sample_rate > _TURBINE_RPM:
             segment = min(segment, round(_BLOCKS_PER_SEGMENT * _TURBINE_BLOCK_TURNS / self.slowest))
         return max(block_size(segment), _FEWEST_POINTS * self.decimation)

@@ -188,8 +188,8 @@ class _Search:
         locked = np.minimum(LOCKED_SLACK * resolution, LOCKED_SHARE * place)
         is_locked = (_off_comb(place, order * self.shafts[:, None]) <= locked).any(axis=0)
         is_near = _off_comb(place, order) <= RUB_SLACK * resolution + WIDEST_SHARE * place
-        tooth = place / np.maximum(nearest(place / order, MOST_TEETH), 1).astype(np.float32)
-        return is_locked | (is_near & (self._siblings(place, tooth) >= least))
+        teeth: Floats = np.maximum(nearest(place / order, MOST_TEETH), 1).astype(np.float32)
+        return is_locked | (is_near & (self._siblings(place, place / teeth) >= least))
 
     def _siblings(self, place: Floats, spacing: Floats) -> Integers:
         """The score of the lines on both sides of a comb's harmonics."""

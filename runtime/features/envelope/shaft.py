@@ -50,7 +50,7 @@ def find_turning(heights: Heights, stated: Floats, resolution: Floats) -> Turnin
     refined = _refine(heights, top.astype(np.float32) / np.float32(HARMONICS), resolution)
     is_near = np.abs(refined - stated) <= NEAR * stated
     # Every other harmonic of the cage also makes a comb near one order.
-    midway = at_places(heights, refined[:, None] * (np.arange(HARMONICS, dtype="f4") + np.float32(0.5)))
+    midway = at_places(heights, refined[:, None] * (np.arange(HARMONICS, dtype=np.float32) + np.float32(0.5)))
     least = np.where(is_near, NEAR_PLAIN, np.maximum(midway.sum(axis=1) + MIDWAY_DROP, FAR_PLAIN))
     is_found = (score >= least) & (stated >= FEWEST_TURNS * resolution)
     order = np.where(is_found, refined, stated)

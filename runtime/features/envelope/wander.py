@@ -25,7 +25,6 @@ PROMINENCE = 3 << (np.finfo(np.float32).nmant - DROPPED_BITS)
 """A peak is a tone if it stands three doublings, 9 dB, over its zone's mean logarithm."""
 LARGEST_SHIFT = np.float32(0.008)
 """Peaks further apart in neighbouring blocks are two different tones."""
-MOST_STEP = 1 << 23
 FEWEST_TONES = 3
 SAME_TONE = np.float32(0.003)
 SETTLING = np.float32(0.25)
@@ -97,9 +96,9 @@ def factors(powers: Floats, is_steady: NDArray[np.bool_], zones: int) -> Floats:
     return result
 
 
-def angle_steps(speeds: Floats, step_scales: Floats) -> Integers:
+def angle_steps(speeds: Floats, step_scales: Floats, most: int) -> Integers:
     """(blocks, n): how far the shaft turns for each envelope point, in fixed-point cells."""
-    return (speeds * step_scales).astype(np.intp)
+    return np.minimum(speeds * step_scales, np.float32(most)).astype(np.intp)
 
 
 def fitting_steps(steps: Integers, blocks: Blocks, capacity: int) -> Integers:

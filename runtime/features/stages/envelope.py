@@ -6,6 +6,7 @@ classifier that learns them on one bearing, or on a simulated one, carries over 
 To add a feature, give it a row in TABLE and a value in `compute` here, and a line in stages/envelope.j2.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Self
@@ -268,6 +269,11 @@ class Envelope(Stage, frozen=True, tag="envelope"):
         return np.float32(_FILL * self.capacity * (1 << FRACTION_BITS) / self.blocks.segment_points)
 
     @property
+    def most_step(self) -> int:
+        """What a speed that rises as far as it may, and wanders, can make of that."""
+        return math.ceil(float(self.widest_step) * (1 + _DRIFT) * float(wander.MOST_FACTOR))
+
+    @property
     def fits_speed(self) -> bool:
         """Whether each window's cells are sized for its own speed. Spectra that are remembered must agree."""
         return self.cell_rate is not None and not self.remembers
@@ -325,7 +331,7 @@ class Envelope(Stage, frozen=True, tag="envelope"):
             step_scales = np.minimum(step_scales, self.widest_step / speeds[0])
         if self.zones:
             speeds = speeds * wander.factors(powers, is_steady, self.zones)
-        return wander.angle_steps(speeds, step_scales), step_scales
+        return wander.angle_steps(speeds, step_scales, self.most_step), step_scales
 
     def _order_spectra(
         self, envelopes: Floats, steps: Integers, memory: StageMemory | None

@@ -1,4 +1,7 @@
-"""Time and peak memory to stream six minutes and an hour of synthetic samples, format by format."""
+"""Time and peak memory to stream six minutes and an hour of synthetic samples, format by format.
+
+Also the time to put many snapshots in order and read them.
+"""
 
 import multiprocessing
 import re
@@ -11,11 +14,14 @@ from pathlib import Path
 import numpy as np
 
 from bearingwatch.common.arrays import Floats
+from bearingwatch.trainer.recordings.ordering import order_recordings
 from bearingwatch.trainer.recordings.streaming import stream_recording
 from bearingwatch.trainer.scoring.text import markdown
 
 _RATE = 12_000
 _SECONDS = (360, 3600)
+_SNAPSHOTS = (100, 1000)
+_SNAPSHOT_FRAMES = 2560
 
 
 def _text(path: Path, samples: Floats) -> None:
@@ -75,6 +81,22 @@ def _stream(path: Path, model_rate: int) -> list[str]:
     return [f"{time.process_time() - started:.1f}", f"{int(peak_kilobytes) / 1000:.0f}"]
 
 
+def _snapshots(samples: Floats) -> str:
+    rows = [["Snapshots", *(f"{count} files: CPU ms each" for count in _SNAPSHOTS)]]
+    for name in ("WAV", "CSV with a time column"):
+        suffix, write, _ = _CASES[name]
+        rows.append([name])
+        for count in _SNAPSHOTS:
+            with tempfile.TemporaryDirectory() as folder:
+                for number, part in enumerate(np.split(samples[: count * _SNAPSHOT_FRAMES], count)):
+                    write(Path(folder) / f"{number}{suffix}", part)
+                started = time.process_time()
+                for timed in order_recordings([folder]):
+                    list(stream_recording(timed.path, model_rate=_RATE, window=_SNAPSHOT_FRAMES))
+                rows[-1].append(f"{(time.process_time() - started) / count * 1000:.1f}")
+    return markdown(rows)
+
+
 def run() -> str:
     rows = [["File", "6 min: CPU s", "peak MB", "1 h: CPU s", "peak MB"]]
     samples = np.random.default_rng(0).standard_normal(max(_SECONDS) * _RATE, np.float32) / np.float32(8)
@@ -87,4 +109,4 @@ def run() -> str:
                 write(path, samples[: seconds * _RATE])
                 rows[-1] += fresh.submit(_stream, path, model_rate).result()
                 path.unlink()
-    return markdown(rows)
+    return f"{markdown(rows)}\n\n{_snapshots(samples)}"

@@ -72,7 +72,7 @@ def test_init_keeps_and_names_what_it_cannot_settle(folder, signal, heard):
     np.savez(folder / "outer/two.npz", x=signal, y=-signal)
     (folder / "outer/broken.mat").write_text("broken")
     assert len(init(folder, progress=heard).read_text().splitlines()) == 6
-    assert "broken.mat: it is damaged" in heard.text and "`channel` on 2 of 5 rows" in heard.text
+    assert "broken.mat: it is damaged" in heard.text and "`channel` on 1 of 5 rows" in heard.text
 
 
 def test_folders_give_their_recordings_in_natural_order(folder, heard):

@@ -49,7 +49,7 @@ def test_a_name_gives_the_time(files, name):
 
 
 @pytest.mark.parametrize(
-    "name", ["105.csv", "1800_HOR_11lb.csv", "acc_00001.csv", "12345678.csv", "1_2_10.csv"]
+    "name", ["105.csv", "1800_HOR_11lb.csv", "acc_00001.csv", "12345678.csv", "1_2_10.csv", "b_1_2_2000.csv"]
 )
 def test_other_numbers_give_none(files, name):
     assert order_recordings(files(name))[0].time is None

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,7 +11,8 @@ import msgspec
 from bearingwatch.common.errors import InputError
 from bearingwatch.common.progress import SILENT, Progress
 from bearingwatch.runtime.kinematics import require_consistent
-from bearingwatch.runtime.orders import Orders
+from bearingwatch.runtime.orders import FAULTS, Orders
+from bearingwatch.trainer.recordings.folders import listed
 from bearingwatch.trainer.recordings.formats import open_source
 from bearingwatch.trainer.recordings.lookup import find_signals
 from bearingwatch.trainer.recordings.manifest import ORDER_COLUMNS, STANDARD_LABELS, write_manifest
@@ -28,6 +29,7 @@ from bearingwatch.trainer.recordings.survey import SPEED, Survey
 from bearingwatch.trainer.recordings.units import is_speed_unit, rpm_per
 
 _COLUMNS = ("path", "label", "channel", "sample_rate", "units", "scale", "rpm", "bearing", *ORDER_COLUMNS)
+_LABELS = {*STANDARD_LABELS, *FAULTS}
 _ADVICE = {
     "label": "neither a subfolder nor the file's name gives it; --label gives one to every row",
     "channel": "the file has several signals; `bearingwatch inspect` lists them, --each-channel takes all",
@@ -84,56 +86,67 @@ def init(
     if nested and len(nested) < len(files) and not label:
         progress.note(f"Left out {len(files) - len(nested)} recordings that are in no label's subfolder.")
         files = nested
-    rows = []
+    rows, failures = [], defaultdict(list)
     for done, file in enumerate(files, 1):
         row = {"path": file.path, "label": label or _label(file.path.relative_to(root))}
         row |= {"time": file.time.isoformat(" ")} if file.time else {}
-        rows += [given | row | cells for cells in _stated_cells(file.path, request, each_channel, progress)]
+        try:
+            stated = _stated_cells(file.path, request, each_channel, progress)
+        except InputError as error:
+            # It keeps its row, so that it is not left out of training unnoticed.
+            failures[str(error).removeprefix(f"{file.path}: ")].append(file.path)
+            stated = [{}]
+        rows += [given | row | cells for cells in stated]
         progress.step("Reading recordings", done, len(files))
     write_manifest(manifest, rows)
+    _advise(rows, failures, progress)
+    return manifest
+
+
+def _advise(rows: list[dict[str, object]], failures: dict[str, list[Path]], progress: Progress) -> None:
     counts = Counter(row["label"] or "unlabelled" for row in rows)
     progress.note(f"Rows: {', '.join(f'{count} {label}' for label, count in counts.items())}.")
+    for cause, paths in failures.items():
+        progress.note(
+            f"Correct or remove the row{'s' * (len(paths) > 1)} of {listed(map(str, paths))}: {cause}"
+        )
+    failed = {path for paths in failures.values() for path in paths}
+    read = [row for row in rows if row["path"] not in failed]
     for column, advice in _ADVICE.items():
-        if empty := sum(row[column] is None and not (column == "rpm" and row.get("tacho")) for row in rows):
+        if empty := sum(row[column] is None and not (column == "rpm" and row.get("tacho")) for row in read):
             progress.note(f"Fill in `{column}` on {empty} of {len(rows)} rows: {advice}.")
     if any(row.get("tacho") and not row.get("pulses_per_turn") for row in rows):
-        progress.note("Fill in `pulses_per_turn` if the tachometer gives more or less than one.")
-    return manifest
+        progress.note("Fill in `pulses_per_turn`, unless the tachometer gives one.")
 
 
 def _label(path: Path) -> str | None:
     if len(path.parts) > 1:
-        return path.parts[0].lower() if path.parts[0].lower() in STANDARD_LABELS else path.parts[0]
+        return path.parts[0].lower() if path.parts[0].lower() in _LABELS else path.parts[0]
     # A "ball bearing" has no ball fault.
-    words = set(re.findall("[a-z]+", re.sub("ball.?bearing", "", path.stem.lower()))) & set(STANDARD_LABELS)
+    words = set(re.findall("[a-z]+", re.sub("ball.?bearing", "", path.stem.lower()))) & _LABELS
     return words.pop() if len(words) == 1 else None
 
 
 def _stated_cells(file: Path, request: Request, each: bool, progress: Progress) -> list[dict[str, object]]:
-    """A file that cannot be read keeps its row, so that it is not left out of training unnoticed."""
-    try:
-        with blaming(file), open_source(file, request.decimal) as source:
-            survey = Survey(source, request.time_unit)
-            find_speed(survey, request)
-            unnamed = not request.channels and len(survey.signals()) > 1
-            signals = survey.signals() if unnamed else find_signals(survey, request.channels)
-            rows = []
-            for group in [[signal] for signal in signals] if each else [signals]:
-                units = {find_units(survey.units(signal), request) for signal in group}
-                names = "|".join(_reference(survey, signal) for signal in group)
-                rate = _sample_rate(survey, group[0], request, progress)
-                cells = {"sample_rate": rate, "units": units.pop() if len(units) == 1 else None}
-                cells |= (
-                    {"channel": names, "bearing": names} if each else {"channel": None if unnamed else names}
-                )
-                seconds = group[0].frames / rate if rate and group[0].frames else None
-                rows.append(
-                    {**cells, **({} if request.tacho or request.rpm is not None else _speed(survey, seconds))}
-                )
-            return rows
-    except InputError as error:
-        progress.note(f"Correct or remove the row of {error}")
-        return [{}]
+    """For the file's one row, or with `each` for each signal's."""
+    with blaming(file), open_source(file, request.decimal) as source:
+        survey = Survey(source, request.time_unit)
+        has_speed = find_speed(survey, request) is not None
+        unnamed = not request.channels and len(survey.signals()) > 1
+        signals = survey.signals() if unnamed else find_signals(survey, request.channels)
+        rows = []
+        for group in [[signal] for signal in signals] if each else [signals]:
+            units = {find_units(survey.units(signal), request) for signal in group}
+            names = "|".join(_reference(survey, signal) for signal in group)
+            rate = _sample_rate(survey, group[0], request, progress)
+            cells: dict[str, object] = {
+                "sample_rate": rate,
+                "units": units.pop() if len(units) == 1 else None,
+            }
+            cells |= {"channel": names, "bearing": names} if each else {"channel": None if unnamed else names}
+            seconds = group[0].frames / rate if rate and group[0].frames else None
+            rows.append(cells if has_speed else cells | _speed(survey, seconds))
+        return rows
 
 
 def _sample_rate(survey: Survey, signal: Channel, request: Request, progress: Progress) -> float | None:

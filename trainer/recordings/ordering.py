@@ -130,7 +130,7 @@ def _gather(
 
 
 def _find_times(entries: list[_Entry], dates: DateOrder | None, needed: bool) -> None:
-    for entry, stamp in zip(entries, _named_stamps([entry.path for entry in entries]), strict=True):
+    for entry, stamp in zip(entries, _named_stamps([entry.path for entry in entries], dates), strict=True):
         entry.stamp = _listed_stamp(entry, needed) or stamp
     silent: set[str] = set()
     for entry in entries:
@@ -165,14 +165,14 @@ def _listed_stamp(entry: _Entry, needed: bool) -> Stamp | None:
     return None
 
 
-def _named_stamps(paths: Sequence[Path]) -> list[Stamp | None]:
+def _named_stamps(paths: Sequence[Path], dates: DateOrder | None) -> list[Stamp | None]:
     """From each name, or from the folders above it where they tell the files apart, as `2024/03/01/` does."""
     stamps = find_stamps([path.name for path in paths])
     if not any(stamps) and len({path.parent for path in paths}) > 1:
         above = find_stamps(["/".join(path.parts[-4:]) for path in paths])
         stamps = above if len({stamp.text for stamp in above if stamp}) > 1 else stamps
     faint = [stamp for stamp in stamps if stamp and stamp.is_faint]
-    if faint and not (len(faint) == len(stamps) and _are_dates(faint)):
+    if faint and not (len(faint) == len(stamps) and (dates or _are_dates(faint))):
         return [None if stamp and stamp.is_faint else stamp for stamp in stamps]
     return stamps
 

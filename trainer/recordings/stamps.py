@@ -82,6 +82,9 @@ def find_stamps(texts: Sequence[str]) -> list[Stamp | None]:
 
 def _stamp(match: re.Match[str], short_clocks: bool) -> Stamp | None:
     parts = {name: part for name, part in match.groupdict().items() if part}
+    # `2000_1_2` is more likely a speed and two counters.
+    if parts.get("mark") in ("_", " ") and any(len(parts.get(name, "")) == 1 for name in "abmd"):
+        return None
     short = parts["packed"] if len(parts.get("packed", "")) == 4 else None
     clock = None if short and not short_clocks else _since_midnight(parts)
     readings = {}

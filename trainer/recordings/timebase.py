@@ -15,6 +15,8 @@ _GAP = 0.75
 _MOST_GAPS = 0.05
 """With gaps at a larger share of its steps, a column was never evenly sampled."""
 _FEW_GAPS = 2
+_LATEST = 1e30
+"""No clock reads this much in any unit, and sums of larger values may overflow."""
 UNSTEADY = 0.05
 """A column whose step is in more doubt than this keeps no steady time."""
 
@@ -58,7 +60,7 @@ def doubt_of_interval(seconds: float) -> float:
 
 def fit_clock(channel: Channel, head: Doubles) -> Clock | None:
     """None unless the values rise, apart from rounding and a few gaps."""
-    times = head[np.isfinite(head)]
+    times = head[np.abs(head) < _LATEST]
     steps = np.diff(times)
     rises = steps[steps > 0]
     if len(rises) <= 2 * np.count_nonzero(steps < 0) or np.count_nonzero(steps < 0) > 2 + len(rises) / 50:

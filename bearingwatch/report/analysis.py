@@ -19,6 +19,7 @@ HARMONICS = 3
 
 _SEGMENT_SAMPLES = 1024
 _SEGMENT_TURNS = 24
+_MOST_ORDERS_TIMES_TURNS = 800
 # A line may lie this far from its nominal order, since rolling elements slip.
 _SLIP = 0.015
 # As shares of the spectrum: nearly all of it, then overlapping halves, quarters and eighths.
@@ -61,6 +62,8 @@ class Demodulation:
     band: tuple[float, float]
     step: float
     bins: int
+    turns: float = _SEGMENT_TURNS
+    """A longer window is averaged in segments of this many."""
 
     @classmethod
     def clearest(
@@ -75,15 +78,15 @@ class Demodulation:
     ) -> Self:
         """In the band where the lines of `fault`, or of any, stand highest over the noise and `baseline`."""
         shaft = float(np.mean([one.rpm.mean() for one in excerpts])) / 60 * ratio
-        turns = min(len(excerpts[0].samples) / sample_rate * shaft, _SEGMENT_TURNS)
         combs = {name: order for name, order in orders.strikes.items() if name != "cage"}
         sought = [combs[fault]] if fault in combs else list(combs.values())
         top = min((HARMONICS + 0.3) * max(combs.values()), sample_rate / 4 / shaft)
         # An envelope holds nothing faster than its band is wide.
         least_width = min(HARMONICS * max(sought) * shaft / (sample_rate / 2), 0.5)
-        step = 1 / (2 * max(turns, 8))
+        turns = min(_SEGMENT_TURNS, _MOST_ORDERS_TIMES_TURNS / top)
+        step = 1 / (2 * min(turns, max(len(excerpts[0].samples) / sample_rate * shaft, 8)))
         candidates = [
-            cls(sample_rate, ratio, band, step, int(top / step) + 2)
+            cls(sample_rate, ratio, band, step, int(top / step) + 2, turns)
             for band in _BANDS
             if band[1] - band[0] >= least_width
         ]
@@ -112,7 +115,7 @@ class Demodulation:
         turned = np.interp(np.arange(points) * (window / points), np.arange(window), angle)
         even = np.interp(np.linspace(0, angle[-1], points, endpoint=False), turned, envelope)
         per_turn = points / angle[-1]
-        segment = max(min(points, int(_SEGMENT_TURNS * per_turn)), 2)
+        segment = max(min(points, int(self.turns * per_turn)), 2)
         padded = scipy.fft.next_fast_len(4 * segment, real=True)
         power = _mean_power(even, segment, padded)
         return np.interp(self.orders, scipy.fft.rfftfreq(padded, 1 / per_turn), power, right=0)

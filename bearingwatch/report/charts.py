@@ -76,7 +76,7 @@ def fault_marks(orders: Orders, fault: str | None, top: float, height: float) ->
 
 
 class Charts:
-    """Collects a page's charts. A bearing's times are stored once, however many charts use them."""
+    """Collects a page's charts. A bearing's times and shading are stored once for all its charts."""
 
     def __init__(self, summary: Summary, points: int) -> None:
         self._clock, self._points = summary.clock, points
@@ -84,7 +84,7 @@ class Charts:
         margin = (summary.last - summary.first) / 100 or 1
         self._range = self.times([summary.first - margin, summary.last + margin])
         self._rows: dict[Life, Track] = {}
-        self.data: Json = {"times": [], "charts": []}
+        self.data: Json = {"times": [], "shades": [], "charts": []}
 
     def times(self, seconds: Any) -> list[Any]:
         if self._clock is Clock.DATE:
@@ -97,6 +97,7 @@ class Charts:
         if life not in self._rows:
             self._rows[life] = thinned(life.rows, self._points)
             self.data["times"].append(self.times(self._rows[life]["time"]))
+            self.data["shades"].append(self._shades(life))
         return self._rows[life]
 
     def trend(
@@ -107,15 +108,19 @@ class Charts:
         known = [value for value in y if value is not None]
         if dash != "solid" and len(set(known)) == 1:
             return line(name, colour, width, dash, x=self._range, y=known[:1] * 2)
-        trace = line(name, colour, width, dash, times=list(self._rows).index(life), y=y)
+        trace = line(name, colour, width, dash, times=self._number(life), y=y)
         return trace | ({"mode": "lines+markers", "marker": {"size": 4}} if len(known) < 40 else {})
+
+    def _number(self, life: Life) -> int:
+        self.rows(life)
+        return list(self._rows).index(life)
 
     def level(self, value: float, name: str) -> Json:
         return line(name, RED, 1, "dash", x=self._range, y=[value, value])
 
-    def add(self, traces: Sequence[Json], height: int, timed: bool = False, **layout: Any) -> int:
+    def add(self, traces: Sequence[Json], height: int, **layout: Any) -> int:
         """Returns the number by which the page places it."""
-        self.data["charts"].append({"data": traces, "layout": {"height": height, **layout}, "timed": timed})
+        self.data["charts"].append({"data": traces, "layout": {"height": height, **layout}})
         return len(self.data["charts"]) - 1
 
     def over_time(self, traces: Sequence[Json], height: int, shaded: Life | None, **layout: Any) -> int:
@@ -123,8 +128,9 @@ class Charts:
         across = (
             {"type": "date"} if self._clock is Clock.DATE else axis(f"{kinds[self._clock]} ({self._unit[0]})")
         )
-        shapes = self._shades(shaded) if shaded else []
-        return self.add(traces, height, True, xaxis=across | {"range": self._range}, shapes=shapes, **layout)
+        number = self.add(traces, height, xaxis=across | {"range": self._range}, **layout)
+        self.data["charts"][number] |= {"timed": True, "shades": self._number(shaded) if shaded else None}
+        return number
 
     def _shades(self, life: Life) -> list[Json]:
         """Bands behind the times that the bearing spent in caution, in alarm or unmonitored."""

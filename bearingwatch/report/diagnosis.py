@@ -33,6 +33,7 @@ _MOST_CURVES = 16
 _MOST_TREND_NUMBERS = 240_000
 _MOST_POINTS = 2000
 _MOST_STRETCHES = 100
+_MOST_STANDINGS = 200
 _MOST_FAILURES = 20
 
 
@@ -131,6 +132,7 @@ def _write(
         verdict_counts=verdict_counts,
         tone=lambda verdict: "doubt" if verdict in NO_DIAGNOSIS else "good" if is_healthy(verdict) else "bad",
         failures=failures,
+        listed=sorted(ranked[:_MOST_STANDINGS]),
         most_failures=_MOST_FAILURES,
         charts=charts.data,
         scripts={base64.b64encode(hashlib.sha256(code.encode()).digest()).decode(): code for code in scripts},

@@ -16,8 +16,8 @@ const template = {
 const config = {
   responsive: true,
   displaylogo: false,
-  doubleClick: "reset",
-  modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", "toImage"]],
+  doubleClick: "autosize",
+  modeBarButtons: [["zoom2d", "pan2d", "autoScale2d", "toImage"]],
 };
 const timed = [];
 let following = false;
@@ -36,8 +36,9 @@ function draw() {
     if (place.closest("details:not([open])")) continue;
     const chart = page.charts[place.dataset.chart];
     const data = chart.data.map((trace) => ("times" in trace ? { ...trace, x: page.times[trace.times] } : trace));
+    if (chart.timed && timed.length) chart.layout.xaxis.range = [...timed[0].layout.xaxis.range];
     place.style.height = `${chart.layout.height}px`;
-    Plotly.newPlot(place, data, { ...chart.layout, template }, config);
+    Plotly.newPlot(place, data, { ...chart.layout, shapes: structuredClone(page.shades[chart.shades]), template }, config);
     if (chart.timed) {
       timed.push(place);
       place.on("plotly_relayout", () => follow(place));

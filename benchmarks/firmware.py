@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bearingwatch.codegen.measuring import Run, run_ours
+from bearingwatch.codegen.targets.cycles import Cost
 from bearingwatch.codegen.workloads import W1, W2, model_around, vibration, welch_peaks
 from bearingwatch.common.arrays import Floats
 from bearingwatch.runtime.features.extraction import extract
@@ -29,14 +30,14 @@ def _checked(run: Run, wanted: Floats, tolerance: float) -> Run:
     return run
 
 
-def _ratio(run: Run, ours: Run) -> str:
+def ratio(theirs: Cost, ours: Cost) -> str:
     """Like with like: the low ends of the cycle model, and the high ends."""
-    low, high = sorted([run.cost.low / ours.cost.low, run.cost.high / ours.cost.high])
+    low, high = sorted([theirs.low / ours.low, theirs.high / ours.high])
     return f"{low:.2f}-{high:.2f}x"
 
 
 def _row(work: str, code: str, run: Run, ours: Run, held_samples: int = 0) -> list[object]:
-    cost, ratio = run.cost, "" if run is ours else _ratio(run, ours)
+    cost, over = run.cost, "" if run is ours else ratio(run.cost, ours.cost)
     memory = f"{run.flash:,}", f"{run.ram + 4 * held_samples:,}"
     return [
         work,
@@ -44,7 +45,7 @@ def _row(work: str, code: str, run: Run, ours: Run, held_samples: int = 0) -> li
         f"`{run.build}`",
         f"{cost.instructions:,}",
         f"{cost.low:,}-{cost.high:,}",
-        ratio,
+        over,
         *memory,
     ]
 
@@ -108,7 +109,10 @@ def _sweep_rows() -> Iterator[list[object]]:
             stage = welch_peaks(samples, "hann", length, overlap, nfft, mean=number >= 4)
             given, wanted, ours = _welch_case(stage)
             row.append(
-                _ratio(_checked(peers.cmsis_welch(stage.welch, given, expert=False), wanted, 1e-3), ours)
+                ratio(
+                    _checked(peers.cmsis_welch(stage.welch, given, expert=False), wanted, 1e-3).cost,
+                    ours.cost,
+                )
             )
         yield row
 

@@ -86,3 +86,12 @@ def vibration(samples: int, channels: int = 1) -> Floats:
     time = np.arange(samples)[:, None]
     tones = sum((1 + 0.3 * k) * np.sin(2 * np.pi * (0.031 + 0.0457 * k) * time + k) for k in range(10))
     return (0.1 * tones + 0.1 * random.standard_normal((samples, channels))).astype(np.float32)
+
+
+def outer_race_fault(samples: int, channels: int = 1, rpm: float = RPM) -> Floats:
+    """Those tones and noise, and a resonance that a defect on the outer race strikes."""
+    time = np.arange(samples)
+    strikes = np.diff(np.floor(time * ORDERS.bpfo * rpm / (60 * SAMPLE_RATE)), prepend=0)
+    ringing = np.exp(-time[:32] / 6) * np.sin(1.7 * time[:32])
+    fault = 0.4 * np.convolve(strikes, ringing)[:samples, None]
+    return vibration(samples, channels) + fault.astype(np.float32)

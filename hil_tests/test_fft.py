@@ -66,4 +66,9 @@ def test_the_bits_of_python_in_bounded_pieces(need, tmp_path, ffts):
             bins = real_bins(values) if fft.kind == "real" else complex_dft(values[::2], values[1::2])
             assert got.tobytes() == np.stack(bins, axis=1).tobytes()
     assert len(run.regions) == sum(fft.pieces for fft in ffts)
+    planned = [cost for fft in ffts for cost in fft.costs]
+    assert all(
+        region.total.instructions <= 1.04 * cost + 100
+        for region, cost in zip(run.regions, planned, strict=True)
+    )
     assert max(region.total.instructions for region in run.regions) <= MOST_INSTRUCTIONS

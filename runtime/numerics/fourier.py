@@ -143,6 +143,16 @@ class Fft:
 
     @cached_property
     def schedule(self) -> list[list[Stretch]]:
+        return cut_into_pieces(self._loops)
+
+    @property
+    def costs(self) -> list[int]:
+        """The instructions planned for each piece."""
+        rounds = {(loop.name, loop.variant): loop.costs for loop in self._loops}
+        return [sum(sum(rounds[one[:2]][one.first : one.end]) for one in piece) for piece in self.schedule]
+
+    @cached_property
+    def _loops(self) -> list[Loop]:
         """The passes, with the instructions that each round of their loops takes on a Cortex-M4F."""
         points, radix = self.points, first_radix(self.points)
         if self.is_small:
@@ -157,53 +167,9 @@ class Fft:
                 ),
                 Loop(
                     "last",
-                    [0 if other < m else 2050 if other == m else 3850 for m, other in enumerate(partners)],
+                    [12 if other < m else 2130 if other == m else 4000 for m, other in enumerate(partners)],
                 ),
             ]
         if self.kind != "complex":
             loops.append(Loop(self.kind, [33] * (points // 2)))
-        return cut_into_pieces(loops)
-
-
-@dataclass(frozen=True)
-class Fourier:
-    largest: int
-    """The most complex points in a transform."""
-
-    @cached_property
-    def positions(self) -> Integers:
-        """Where the largest transform leaves each bin. One r times smaller leaves bin k at entry k r."""
-        return bit_reversal(self.largest)
-
-    @cached_property
-    def sines(self) -> Floats:
-        """sin(pi i / largest), far enough that `largest / 2` places on is the cosine of any bin's angle."""
-        return _sine(np.arange(self.largest * 3 // 2) / self.largest)
-
-    @cached_property
-    def twiddles(self) -> Floats:
-        """(blocks, RADIX - 1, cosine and sine). A pass with fewer blocks uses the first ones."""
-        steps = np.outer(self.positions[: self.largest // RADIX], np.arange(1, RADIX))
-        half_turns = 2 * steps / (RADIX * self.largest)
-        return np.stack([_sine(half_turns + 0.5), _sine(half_turns)], axis=-1)
-
-    def transform(self, real: Floats, imag: Floats) -> Complex:
-        """The DFT down the first axis, with its bins in natural order."""
-        size, shape, blocks = len(real), real.shape, 1
-        while blocks < size:
-            radix = first_radix(size) if blocks == 1 else RADIX
-            real, imag = real.reshape(blocks, radix, -1), imag.reshape(blocks, radix, -1)
-            turns = self.twiddles[:blocks].transpose(1, 2, 0)[..., None]
-            twiddles = [(cosine, sine) for cosine, sine in turns] if blocks > 1 else []
-            bins = butterfly([(real[:, j], imag[:, j]) for j in range(radix)], twiddles)
-            real, imag = (np.stack(part, axis=1) for part in zip(*bins, strict=True))
-            blocks *= radix
-        order = self.positions[:: self.largest // size]
-        return real.reshape(shape)[order], imag.reshape(shape)[order]
-
-    def real_bins(self, samples: Floats, bins: Integers) -> tuple[Complex, Complex]:
-        """`untangle` for each of `bins`, on real samples of shape (2n, columns)."""
-        real, imag = self.transform(np.ascontiguousarray(samples[0::2]), np.ascontiguousarray(samples[1::2]))
-        angles = bins[:, None] * (self.largest // len(real))
-        turn = self.sines[angles + self.largest // 2], self.sines[angles]
-        return untangle((real[bins], imag[bins]), (real[-bins], imag[-bins]), turn)
+        return loops

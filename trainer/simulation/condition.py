@@ -27,8 +27,8 @@ _CAGE_DB = 8
 """Any cage swells the noise a little as it turns, so it takes a higher line to show a defect."""
 _GROWTH_DB = 24
 """How much louder than an early fault a developed one may be."""
-_PLAIN_DB = (5, 25)
-"""The same for a defect that shows in the plain spectrum."""
+_PLAIN_DB = (-16, 10)
+"""The same for a defect that must show in the plain spectrum."""
 _NEIGHBOUR_DB = (-30, -6)
 """What another sensor of the machine hears of it."""
 _NARROW_SHARE = 0.35
@@ -69,8 +69,7 @@ def in_condition(faults: tuple[str, ...], source: Source, sound: Floats, rng: np
     roughness, or a damaged neighbour heard through the housing.
     """
     if faults == (ANY_FAULT,):
-        defect = ringing(str(rng.choice(FAULTS)), _FAULT_LINE_DB[1], source, sound, rng)
-        return sound + gain_between(rng, *_PLAIN_DB) * defect
+        return sound + any_defect(source, sound, rng)
     signal = sound.copy()
     with np.errstate(divide="ignore", invalid="ignore"):
         signal[:, source.sensor] += interference(sound[:, source.sensor], source.rotation, rng)
@@ -85,6 +84,12 @@ def in_condition(faults: tuple[str, ...], source: Source, sound: Floats, rng: np
         line_db = rng.uniform(*_FAULT_LINE_DB) + 3 * (len(faults) - 1)
         signal += growth * ringing(fault, line_db, source, beneath, rng)
     return signal
+
+
+def any_defect(source: Source, sound: Floats, rng: np.random.Generator) -> Floats:
+    """(frames, channels): one of any kind, from barely visible in the plain spectrum to obvious."""
+    defect = ringing(str(rng.choice(FAULTS)), _FAULT_LINE_DB[1], source, sound, rng)
+    return gain_between(rng, *_PLAIN_DB) * defect
 
 
 def draw_faults(label: str, rng: np.random.Generator, among: tuple[str, ...] = FAULTS) -> tuple[str, ...]:

@@ -16,6 +16,7 @@ from bearingwatch.trainer.simulation.condition import (
     ANY_FAULT,
     HEALTHY,
     Source,
+    any_defect,
     draw_faults,
     in_condition,
 )
@@ -34,6 +35,8 @@ _LABEL_CYCLE = (HEALTHY, *FAULTS, HEALTHY)
 """Sound machines vary the most, and false alarms cost the most, so there are more of them."""
 _RUN_UP = 1.15
 """A run-up's gain in speed over a recording of the usual length."""
+_LOUD = 8
+"""The gain at which a defect's impacts stand out of the waveform itself."""
 _NAMEPLATE_ERROR = 0.03
 _TACHOMETER_ERROR = 0.004
 _WANDER = 0.008
@@ -100,7 +103,10 @@ class Fleet:
         rotation = Rotation.at(stated_rpm * self._speed_error(rng), self.frames, self.sample_rate)
         faults, sound = draw_faults(label, rng), background(self.orders, rotation, rng)[:, None]
         source = Source(self.orders, rotation)
-        samples = in_condition(faults, source, sound, rng) if faults or self.named else sound
+        if self.named:
+            samples = in_condition(faults, source, sound, rng)
+        else:
+            samples = sound + _LOUD * any_defect(source, sound, rng) if faults else sound
         return Recording(
             samples=samples * log_uniform(rng, 0.02, 0.2),
             sample_rate=self.sample_rate,

@@ -24,7 +24,7 @@ from bearingwatch.trainer.simulation.rotation import Rotation
 # The stated speed is usually near the host's own, which its shaft's tones show. Slip is added to this.
 _SPEED_ERROR = 0.01
 _TURNS_PER_DEFECT = 100
-_DEFECTS_PER_LABEL = 120
+_DEFECTS_PER_FAULT = 120
 _WINDOWS_PER_COPY = 4
 _FEWEST_HOSTS = 8
 
@@ -60,8 +60,9 @@ def planted_copies(
     lengths = [window or _frames_per_defect(host) for host in healthy]
     held = [len(host.samples) // length for host, length in zip(healthy, lengths, strict=True)]
     counts = np.minimum(held, _WINDOWS_PER_COPY).tolist() if window else held
-    copies = max(math.ceil(_DEFECTS_PER_LABEL / np.mean(counts)), min(len(healthy), _FEWEST_HOSTS))
     kinds = tuple(label for label in labels if label in FAULTS)
+    defects = _DEFECTS_PER_FAULT * (1 if kinds else len(FAULTS))
+    copies = max(math.ceil(defects / np.mean(counts)), min(len(healthy), _FEWEST_HOSTS))
     # Healthy copies carry what only looks like a fault, which takes a fault's lines to tell.
     for label in (None, *labels) if kinds else labels:
         for number, index in enumerate(np.resize(rng.permutation(len(healthy)), copies).tolist()):

@@ -157,7 +157,9 @@ def machine_model():
     ]
     bearings = (
         Bearing("drive end", 0, ORDERS),
-        Bearing("idler", 1, Orders(3.053, 4.947, 1.994, 0.3817), 1.02),
+        Bearing(
+            "idler", 1, Orders(3.5145, 4.947, 1.994, 0.3817), 1.02
+        ),  # Its outer race sounds like the first.
         Bearing("fan end", 0, Orders(4.1, 5.9, 2.7, 0.41)),
     )
     machine = Machine(bearings, ("near", "far"), RATE, (0.99 * RPM, 1.01 * RPM))

@@ -14,7 +14,6 @@ from bearingwatch.common.arrays import Floats
 from bearingwatch.runtime.history.memory import ZERO, Memory, Regime
 from bearingwatch.runtime.history.plan import Plan
 from bearingwatch.runtime.history.settings import Settings
-from bearingwatch.runtime.numerics.elementary import log2
 
 SIGMA_PER_DEVIATION = np.float32(1.2533)
 """Of a normal distribution."""
@@ -29,14 +28,16 @@ CAUTION_SHARE = np.float32(2 / 3)
 
 LINE_SURPRISE = np.float32(8)
 """Chance or a knock fakes a fault's whole comb in fewer than one window of 6,000."""
-LEVEL_SURPRISE = np.float32(4)
+LEVEL_SURPRISE = np.float32(4.2)
 """Knocks may raise a level in one window of 100."""
 DOUBT_SHARE = np.float32(1 / 3)
 """A window takes back at most this share of what one can add, so a rise in one window of three adds up."""
 LEAST_THRESHOLD = np.float32(4)
 MOST_SHARE = np.float32(0.4)
 """No window adds more than this share of the threshold, so at least three are needed."""
-NATS_PER_BIT = np.float32(np.log(2))
+NATS_PER_STEP = np.float32(np.log(2) / 2**23)
+BITS_OF_ONE = np.float32((127 - 0.087) * 2**23)
+"""A float's bits give its logarithm. With this offset that errs upward, by at most 0.06 nats."""
 SECONDS_PER_HOUR = np.float32(3600)
 
 RISE_SMOOTHING = np.float32(0.25)
@@ -62,7 +63,7 @@ class Limits:
         chances = np.float32(plan.bearings * (len(plan.indicators) + 1)) * SECONDS_PER_HOUR
         seconds = max(np.float32(settings.interval), plan.seconds)
         odds = chances / (seconds * np.float32(settings.false_alarms_per_hour))
-        threshold = max(log2(np.array([odds]))[0] * NATS_PER_BIT, LEAST_THRESHOLD)
+        threshold = max((np.float32(odds.view(np.uint32)) - BITS_OF_ONE) * NATS_PER_STEP, LEAST_THRESHOLD)
         is_line = np.arange(len(plan.indicators)) < plan.lines
         allowances = np.where(is_line, np.float32(settings.line_rise), np.float32(settings.level_rise))
         caps = np.minimum(np.where(is_line, LINE_SURPRISE, LEVEL_SURPRISE), threshold * MOST_SHARE)

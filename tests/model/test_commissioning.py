@@ -185,10 +185,10 @@ def test_a_rarer_false_alarm_takes_more_evidence():
     def windows_to_alarm(**settings):
         return int((Rig(**settings).run(30, level=[20, 0, 0]).conditions[:, A] != Condition.ALARM).sum()) + 1
 
-    # ln(sums x windows an hour / rate) nats, at 4 a window.
+    # ln(sums x windows an hour / rate) nats, at 4.2 a window.
     sums, windows = 3 * (len(History(machine()).indicators) + 1), 3600 * models.RATE / 2048
     for rate in (1e-9, 1e-3, 1):
-        assert windows_to_alarm(false_alarms_per_hour=rate) == np.ceil(np.log(sums * windows / rate) / 4)
+        assert windows_to_alarm(false_alarms_per_hour=rate) == np.ceil(np.log(sums * windows / rate) / 4.2)
     assert windows_to_alarm(false_alarms_per_hour=1, interval=1e6) == 3
 
 

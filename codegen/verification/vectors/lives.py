@@ -12,6 +12,7 @@ from bearingwatch.runtime.history.plan import plan_of
 from bearingwatch.runtime.model.model import Model
 from bearingwatch.runtime.model.results import Results
 from bearingwatch.runtime.model.verdicts import FIRST_LABEL, INVALID, UNKNOWN, Reason, is_invalid
+from bearingwatch.runtime.orders import FAULTS
 
 QUICK = Settings(false_alarms_per_hour=1, interval=1e7, raise_count=2, span=3, clear_count=3, smoothing=0.3)
 """Everything happens in three windows."""
@@ -64,56 +65,50 @@ def lives(model: Model, rng: np.random.Generator) -> dict[str, list[Event]]:
     doubts = [_without_diagnosis(reason) for reason in Reason if reason]
     clipped, knocks, heard = map(_without_diagnosis, (Reason.CLIPPED, Reason.NO_LINE, Reason.NEIGHBOUR))
     learn = Scene(LEAST_WINDOWS, learning=True)
+    repaired = [Scene(1), Scene(span, Part(faults[-1], level=10), heard), Scene(1, Part(level=-40))]
+    repaired += [Scene(2, Part(level=20)), Scene(recovery)]
+    recurring = [Scene(1, plain), Scene(2)] * 2 + [Scene(1, plain), Scene(2, knocks)] * 4
+    stalled = [Scene(3, frozen=True), Scene(3, plain, frozen=True), Scene(2, Part(level=2000))]
+    refused = [Scene(2, clipped, learning=True), Scene(3, learning=True)]
+    refused += [Scene(1, Part(faults[0]), learning=True), Scene(2, plain, learning=True)]
+    knocking = [Scene(LEAST_WINDOWS, knocks, _without_diagnosis(Reason.TOO_LOUD), learning=True, speed=1)]
+    knocking += [Scene(3, knocks, speed=1), Scene(3), Scene(2, plain, speed=1), Scene(1, speed=10)]
     return {
-        "a fault that is repaired": [
-            *(Scene(1), Scene(span, Part(faults[-1], level=10), heard), Scene(1, Part(level=-40))),
-            *(Scene(2, Part(level=20)), Scene(recovery)),
-        ],
+        "a fault that is repaired": [*repaired],
         "windows with no diagnosis": [QUICK, *(Scene(2, doubt, doubt) for doubt in doubts), Scene(3)],
-        "a fault that comes and goes": [
-            QUICK,
-            *[Scene(1, plain), Scene(2)] * 2,
-            *[Scene(1, plain), Scene(2, knocks)] * 4,
-        ],
-        "a stalled buffer": [
-            QUICK,
-            Scene(3, frozen=True),
-            Scene(3, plain, frozen=True),
-            Scene(2, Part(level=2000)),
-        ],
-        "refused commissioning": [
-            *(QUICK, Scene(2, clipped, learning=True), Scene(3, learning=True)),
-            *(Scene(1, Part(faults[0]), learning=True), Scene(2, plain, learning=True)),
-        ],
-        "a machine that knocks by nature": [
-            *(
-                QUICK,
-                Scene(LEAST_WINDOWS, knocks, _without_diagnosis(Reason.TOO_LOUD), learning=True, speed=1),
-            ),
-            *(Scene(3, knocks, speed=1), Scene(3), Scene(2, plain, speed=1), Scene(1, speed=10)),
-        ],
-        "a level that grows": [
-            *(learn, Scene(2, Part(level=9), learning=True), Scene(2, knocks), Scene(2, Part(level=-30))),
-            *(Scene(9, Part(level=25), Part(level=18)), QUICK, Scene(3, Part(level=25), Part(level=45))),
-            *(Scene(1, learning=True), Scene(2, clipped), Maintenance(0, False), Scene(3, Part(level=10.5))),
-            *(Scene(3, clipped), Maintenance(None, False), Scene(3, Part(faults[0], level=10.5)), Scene(9)),
-            *(Scene(3, plain), Maintenance(0, True), Scene(1), Maintenance(None, True)),
-        ],
+        "a fault that comes and goes": [QUICK, *recurring],
+        "a stalled buffer": [QUICK, *stalled],
+        "refused commissioning": [QUICK, *refused],
+        "a machine that knocks by nature": [QUICK, *knocking],
+        "a level that grows": [learn, *_growing_level(plain, knocks, clipped)],
         "lines that grow": [QUICK, learn, *_growing_lines(model, faults[0])],
         "random scenes": [QUICK, learn, *_random_scenes(model, [plain, *doubts], rng)],
     }
 
 
+def _growing_level(plain: Part, knocks: Part, clipped: Part) -> Iterator[Event]:
+    yield from (Scene(2, Part(level=10), learning=True), Scene(2, knocks), Scene(2, Part(level=-30)))
+    yield from (Scene(9, Part(level=25), Part(level=18)), QUICK, Scene(3, Part(level=25), Part(level=45)))
+    yield from (Scene(1, learning=True), Scene(2, clipped), Scene(2, plain))
+    yield from (Maintenance(0, False), Maintenance(None, False))
+    # A level that has only changed is enough beside clipping, or beside the network's word.
+    yield from (Scene(3, Part(level=10.5)), Scene(3, clipped), Maintenance(None, False))
+    yield from (Scene(3, Part(plain.verdict, level=10.5)), Scene(9), Scene(3, plain))
+    yield from (Maintenance(0, True), Scene(1), Maintenance(None, True))
+
+
 def _growing_lines(model: Model, fault: int) -> Iterator[Event]:
-    lines = plan_of(model).lines
-    for line in range(min(lines, 4)):
-        slight = Part(lines={line: 2.8})
-        strong = Part(fault, level=5, lines={line: 20, (line + 1) % lines: 6})
-        yield from (Scene(4, slight), Scene(3, strong, Part(level=10, lines={0: 8})), Maintenance(None, False))
-    if lines:
-        others = Part(level=10), Part(level=40), Part(lines={0: 5}), Part(level=20, lines={lines - 1: 5})
+    plan, afresh = plan_of(model), Maintenance(None, False)
+    for line in range(min(plan.lines, len(FAULTS))):
+        strong = Part(fault, level=5, lines={line: 20, (line + 1) % plan.lines: 6})
+        yield from (Scene(4, Part(lines={line: 2.8})), Scene(3, strong, Part(level=10, lines={0: 8})), afresh)
+    if plan.lines:
+        others = Part(level=10), Part(level=40), Part(lines={0: 5}), Part(level=20, lines={plan.lines - 1: 5})
         for other in others:
-            yield from (Scene(4, Part(lines={0: 20}), other), Maintenance(0, False), Maintenance(None, False))
+            yield from (Scene(4, Part(lines={0: 20}), other), Maintenance(0, False), afresh)
+    kinds = list(plan.line_faults)
+    for own, theirs in np.argwhere(plan.collisions[0, 1:].any(axis=0)[kinds][:, kinds])[:1].tolist():
+        yield from (Scene(5, Part(lines={own: 12}), Part(lines={theirs: 7})), afresh)
 
 
 def _random_scenes(model: Model, fixed: list[Part], rng: np.random.Generator) -> Iterator[Event]:

@@ -31,6 +31,7 @@ class Follower:
         self._latest = journal.latest(clock, watched=True) if journal else None
         self._as_given = as_given
         self._trial: History | None = None
+        self._gained = False
 
     def take(self, fed: Fed, track: Track) -> Fate:
         """Fills in the history's part of `track`."""
@@ -44,7 +45,7 @@ class Follower:
         elif not self._is_late(fed):
             fill_track(track, follow(self._history, fed.outcome.results))
             self._trial = None
-        elif not self._raises_an_alarm(fed, track):
+        elif not self._raises_something(fed, track):
             self._show_standing(track)
             return Fate.LATE
         if journal:
@@ -62,18 +63,21 @@ class Follower:
             return True
         return not self._as_given and _numbered_before(fed.listed.source.path, self._latest.source.path)
 
-    def _raises_an_alarm(self, fed: Fed, track: Track) -> bool:
-        """Late recordings go to a copy of the history, which is kept only if it gains an alarm."""
+    def _raises_something(self, fed: Fed, track: Track) -> bool:
+        """Late recordings go to a copy of the history, which is kept once it gains an alarm or a caution."""
         if self._trial is None:
             self._trial = History(self._model)
             self._trial.restore(self._history.save())
         fill_track(track, follow(self._trial, fed.outcome.results))
-        held, tried = _alarmed(self._history), _alarmed(self._trial)
-        if tried > held:
+        (alarms, warnings), (new_alarms, new_warnings) = _raised(self._history), _raised(self._trial)
+        gained = new_alarms > alarms or new_warnings > warnings
+        kept = new_alarms >= alarms and (gained or (self._gained and new_warnings >= warnings))
+        if kept:
             self._history.restore(self._trial.save())
-        elif not tried >= held:
+        elif not new_alarms >= alarms:
             self._trial = None
-        return tried > held
+        self._gained = kept
+        return kept
 
     def _show_standing(self, track: Track) -> None:
         for column, state in zip(track.T, self._history.bearings, strict=True):
@@ -82,8 +86,11 @@ class Follower:
             column["severity"], column["trend"] = np.float32(state.severity), state.trend
 
 
-def _alarmed(history: History) -> set[int]:
-    return {number for number, state in enumerate(history.bearings) if state.condition == Condition.ALARM}
+def _raised(history: History) -> tuple[set[int], set[int]]:
+    """The bearings in alarm, and those in alarm or caution."""
+    conditions = list(enumerate(state.condition for state in history.bearings))
+    alarms = {number for number, condition in conditions if condition == Condition.ALARM}
+    return alarms, alarms | {number for number, condition in conditions if condition == Condition.CAUTION}
 
 
 def _numbered_before(path: Path, other: Path) -> bool:

@@ -144,6 +144,6 @@ class Run(Iterator[Diagnosis]):
             )
         if late := fates[Fate.LATE]:
             self._progress.note(
-                f"{late} of these recordings may be older than the history's latest, and raise no new alarm, "
+                f"{late} of these recordings may be older than the history's latest, and raise nothing new, "
                 "so they left it as it was. If they are newer, run again with --as-given."
             )

@@ -41,6 +41,8 @@ class Standing:
     severity: float
     outlook: Outlook | None
     """None if severity has no rising trend of its own, which is no promise of time."""
+    masked: bool
+    """Whether a neighbour in trouble hides its own trend."""
     commissioned: bool
     verdicts: dict[str, int]
     troubles: dict[str, tuple[int, float]]
@@ -114,13 +116,9 @@ class Summary:
     def outlook_of(self, standing: Standing) -> str:
         if not (self.timed and standing.commissioned):
             return "needs times" if standing.commissioned else "needs a baseline"
-        if standing.outlook:
-            return str(standing.outlook)
-        return (
-            "no trend, but it can fail at any time"
-            if standing.condition in _ATTENTION and not standing.hears
-            else "no trend"
-        )
+        if standing.outlook or standing.masked:
+            return str(standing.outlook or "masked by a neighbour")
+        return "no trend, but it can fail at any time" if standing.condition in _ATTENTION else "no trend"
 
     def trouble_of(self, standing: Standing) -> str:
         return "; ".join(
@@ -250,6 +248,7 @@ def _standing(
         outlook=outlook(trusted["time"], trusted["severity"].astype(np.float64), limit)
         if foreseeable
         else None,
+        masked=not own_trend,
         commissioned=commissioned,
         verdicts={model.verdicts[verdict]: count for verdict, count in life.verdicts.most_common()},
         troubles={str(REASONS[reason]): seen for reason, seen in life.troubles.items()},

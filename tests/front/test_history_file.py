@@ -53,6 +53,14 @@ def test_runs_out_of_order_lose_no_alarm(model, folder, older, newer, faulty):
     assert late[0].conditions[-1] == bw.Condition.ALARM
 
 
+def test_late_recordings_count_until_one_would_clear_the_alarm_that_they_raised(model, folder):
+    sources = ["outer-0", "outer-1", "healthy-1", "healthy-0"]
+    folder({f"{number}.npy": source for number, source in enumerate(sources)})
+    run(model, "3.npy")
+    summary = run(model, "0.npy", "1.npy", "2.npy").summary
+    assert (summary.recordings, summary.gravest.condition) == (3, bw.Condition.ALARM)
+
+
 def test_as_given_overrides_the_order_of_names(model, folder):
     folder({"run-9999.npy": "outer-0", "run-1.npy": "healthy-0"})
     run(model, "run-9999.npy")

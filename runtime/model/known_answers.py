@@ -33,6 +33,11 @@ def noise(count: int) -> Floats:
     return (mixed >> 8).astype(np.float32) * np.float32(2**-23) - np.float32(1)
 
 
+def runnable(model: Model) -> Model:
+    """The model, with stand-in fault orders if it was trained on several bearing types."""
+    return model if model.machine or model.orders else model.for_bearing(STAND_IN_ORDERS)
+
+
 def _amplitude(model: Model) -> np.float32:
     return np.float32(max(1.0, model.sensor.min_range))
 
@@ -44,8 +49,7 @@ def known_window(model: Model) -> Floats:
 @lru_cache(maxsize=16)
 def known_answers(model: Model) -> KnownAnswers:
     rpm = np.float32((model.speed.low + model.speed.high) / 2 if model.speed else 0)
-    orders = None if model.machine else model.orders or STAND_IN_ORDERS
-    results = diagnose_windows(model, known_window(model), float(rpm), orders)
+    results = diagnose_windows(runnable(model), known_window(model), float(rpm))
     network_outputs = model.network.activations(noise(len(model.scaling.inputs))[None])[-1]
     return KnownAnswers(
         amplitude=float(_amplitude(model)),

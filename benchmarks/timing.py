@@ -1,14 +1,17 @@
-"""Wall-clock timing on the workstation."""
+"""Timing on the workstation."""
 
 import subprocess
 import sys
+import time
 import timeit
 from collections.abc import Callable
 
 
-def fastest(work: Callable[[], object], repeats: int = 5) -> float:
+def fastest(
+    work: Callable[[], object], repeats: int = 5, clock: Callable[[], float] = time.perf_counter
+) -> float:
     """Seconds, at best. The first run warms the caches, and is among those tried."""
-    return min(timeit.repeat(work, number=1, repeat=repeats))
+    return min(timeit.repeat(work, timer=clock, number=1, repeat=repeats))
 
 
 def python(*arguments: object) -> None:

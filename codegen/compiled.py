@@ -1,9 +1,11 @@
 """A model's own C, compiled for this machine and called from Python on many windows at once."""
 
 import hashlib
+import os
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +31,11 @@ from bearingwatch.runtime.model.results import of_machine
 
 _FLAGS = ("-O2", "-fPIC", "-ffp-contract=off", "-fno-semantic-interposition")
 _VECTOR_FLAG = "-march=native"
+_VECTORISE = """
+#if !defined(__clang__)
+#pragma GCC optimize("tree-vectorize", "vect-cost-model=dynamic")
+#endif"""
+_SAMPLES_PER_THREAD = 1 << 19
 _CACHED_LIBRARIES = 64
 _HASH_BYTES = 32
 _UNUSED_SOURCES = ("bw_history", "bw_self_test", "bw_image", "bw_tacho")
@@ -81,16 +88,27 @@ class CompiledModel:
         if memory is not None and model.remembers:
             fresh = np.zeros(self._library.batch_state_bytes(), np.uint8)
             stream = memory[self.state_key] = np.array(memory.get(self.state_key, fresh))
-        self._library.batch_diagnose(
-            ffi.from_buffer(np.empty(self._library.batch_scratch_bytes(), np.uint8)),
-            ffi.from_buffer("float[]", samples),
-            len(samples),
-            ffi.from_buffer("float[]", speeds),
-            speeds.shape[1],
-            ffi.from_buffer("uint8_t[]", np.full(len(samples), dropped, np.uint8)),
-            ffi.NULL if stream is None else ffi.from_buffer(stream),
-            ffi.from_buffer(records),
-        )
+        lost = np.full(len(samples), dropped, np.uint8)
+
+        def diagnose(rows: slice) -> None:
+            self._library.batch_diagnose(
+                ffi.from_buffer(np.empty(self._library.batch_scratch_bytes(), np.uint8)),
+                ffi.from_buffer("float[]", samples[rows]),
+                len(samples[rows]),
+                ffi.from_buffer("float[]", speeds[rows]),
+                speeds.shape[1],
+                ffi.from_buffer("uint8_t[]", lost[rows]),
+                ffi.NULL if stream is None else ffi.from_buffer(stream),
+                ffi.from_buffer(records[rows]),
+            )
+
+        threads = min(_most_threads(), samples.size // _SAMPLES_PER_THREAD) if stream is None else 1
+        if threads > 1:
+            borders = [len(samples) * part // threads for part in range(threads + 1)]
+            with ThreadPoolExecutor(threads) as workers:
+                list(workers.map(diagnose, (slice(*ends) for ends in pairwise(borders))))
+        else:
+            diagnose(slice(None))
         each = [_bearing_results(records, bearing) for bearing in range(len(model.watched))]
         return of_machine(model, each) if model.machine else each[0]
 
@@ -121,6 +139,12 @@ def as_records(model: Model, results: Results) -> NDArray[np.void]:
     for bearing, own in enumerate(results.each):
         records["features"][:, bearing], records["watched"]["levels"][:, bearing] = own.features, own.levels
     return records
+
+
+def _most_threads() -> int:
+    """OMP_NUM_THREADS limits them, as it does NumPy's. Pools of worker processes set it."""
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return int(limit) if limit.isdecimal() else os.cpu_count() or 1
 
 
 def _result_record(model: Model) -> np.dtype[np.void]:
@@ -190,6 +214,11 @@ def _diagnosis_sources(renderer: Renderer, lanes: int) -> _Sources:
     }
     batch = renderer.render("batch/batch.c.j2", in_lanes=in_lanes, lanes=lanes)
     files = renderer.library() | vectors | {"batch.c": batch}
+    # The header stops GCC's vectoriser, which fuses complex products. Only the kernels have any.
+    for name in [
+        name for name in files if name.endswith(".c") and name not in vectors and "kernels" not in name
+    ]:
+        files[name] = files[name].replace("BW_BEGIN_CODE", f"BW_BEGIN_CODE{_VECTORISE}")
     unused = (*_UNUSED_SOURCES, *(f"bw_{stage.kind()}_kernels.c" for stage in in_lanes))
     sources = [name for name in files if name.endswith(".c") and not name.startswith(unused)]
     return files, sources

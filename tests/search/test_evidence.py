@@ -98,3 +98,11 @@ def test_two_faults_are_both_above_zero(ties):
     outputs = outputs_of(solution, 2 * cases)
     np.testing.assert_array_equal(outputs > 0, cases)
     assert not outputs[:, LABELS.index("healthy")].any()
+
+
+def test_a_label_of_the_users_own_may_rise_with_a_faults_evidence():
+    rng, classes = np.random.default_rng(0), np.arange(800) // 2 % 4
+    centres = np.array([[0, 0], [2, 0], [0, 2], [2, 2]]) - 1
+    inputs, labels = centres[classes] + rng.normal(0, 0.2, (800, 2)), ("healthy", "inner", "outer", "both")
+    solution = QUICK.solve(problem_of(inputs, classes, labels, ties=np.array([1, 2])), rng, SILENT)
+    assert outputs_of(solution, centres).argmax(axis=1).tolist() == [0, 1, 2, 3]

@@ -6,6 +6,7 @@ import numpy as np
 
 from bearingwatch.common.arrays import Doubles, Floats, Integers
 from bearingwatch.runtime.model.verdicts import is_healthy
+from bearingwatch.runtime.orders import FAULTS
 from bearingwatch.trainer.search.losses import Examples, Loss, output_errors
 from bearingwatch.trainer.search.networks import Bounds, Shape, as_signals, outputs_of
 from bearingwatch.trainer.search.problem import Problem
@@ -80,6 +81,9 @@ class EvidenceTask(Task):
     and output, by weights that are not negative. In the first layer, its weights are not negative from its
     own fault's evidence and not positive from another's. Tansig never falls, so more of a fault's evidence
     never lowers that fault's output and never raises another, whatever the other inputs are.
+
+    A label of the user's own, such as "severe" or "inner and outer", may well rise with a fault's evidence.
+    So its neurons take any weights in the first layer.
     """
 
     loss: Loss = "logistic"
@@ -89,6 +93,7 @@ class EvidenceTask(Task):
         super().__init__(problem, healthy_weight)
         self._labels, self._ties = len(problem.labels), ties
         self._faults = np.flatnonzero([not is_healthy(label) for label in problem.labels])
+        self._bound = np.array([label in FAULTS or n in ties for n, label in enumerate(problem.labels)])
         both = np.flatnonzero(also >= 0)
         self._targets[both, also[both]] = 1
         self._targets = self._targets[:, self._faults]
@@ -103,7 +108,7 @@ class EvidenceTask(Task):
             owners = np.resize(self._faults, len(low))
             own = owners[:, None] == sources
             low[:, :-1][own | (number > 0)] = 0
-            high[:, :-1][~own & (sources >= 0)] = 0
+            high[:, :-1][~own & (sources >= 0) & (self._bound[owners, None] | (number > 0))] = 0
             sources = owners
         return bounds
 

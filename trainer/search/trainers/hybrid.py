@@ -99,9 +99,8 @@ class Search:
         chromosome, count = self.chromosome, self.settings.genetics.population
         genes = chromosome.random(count, self.rng)
         chromosome.vary_depth(genes, self.rng)
-        genes[:, chromosome.input_genes] += np.linspace(SWITCH_ON, -SWITCH_ON, count, dtype=np.float32)[
-            :, None
-        ]
+        leanings = np.linspace(SWITCH_ON, -SWITCH_ON, count, dtype=np.float32)
+        genes[:, chromosome.input_genes] += leanings[:, None]
         genes[0, chromosome.optional_layers], genes[0, chromosome.width_gene] = 0, 1
         if self.problem.overrun(self.task.shipped(chromosome.largest)):
             self.fit_budget(genes)
@@ -109,9 +108,8 @@ class Search:
             (1 << len(chromosome.optional_layers)) - 1, chromosome.max_width
         )
         ancestor = shape.glorot(self.rng)
-        for layer in shape.layers(ancestor)[
-            1:-1
-        ]:  # near the identity, so that switching it on breaks nothing
+        # An optional layer is near the identity, so that switching it on breaks nothing.
+        for layer in shape.layers(ancestor)[1:-1]:
             layer *= np.float32(0.1)
             layer += np.eye(*layer.shape, dtype=np.float32)
         genes[:, positions] = self.task.bounds(shape).reflected(ancestor)

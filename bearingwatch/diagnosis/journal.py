@@ -40,6 +40,8 @@ _TABLES = (
     """files (id INTEGER PRIMARY KEY, run INTEGER, key BLOB, learned INTEGER, path BLOB, reading BLOB,
         clock TEXT, start REAL, stop REAL, usable INTEGER, track BLOB, UNIQUE (key, learned))""",
 )
+# Recorded time counts only what was watched.
+_ON_CLOCK = "clock = ? AND NOT (learned AND clock = 'recorded')"
 _RETRY_SECONDS = 0.1
 # No history is near this long, and a recording named by mistake need not be read whole.
 _MOST_HISTORY_BYTES = 1 << 24
@@ -91,7 +93,7 @@ class Journal:
         return any(self._database.execute("SELECT 1 FROM files WHERE key = ? AND learned = 1", [key]))
 
     def start_of(self, key: bytes, clock: Clock) -> float | None:
-        query = "SELECT start FROM files WHERE key = ? AND clock = ?"
+        query = f"SELECT start FROM files WHERE key = ? AND {_ON_CLOCK}"
         found = self._database.execute(query, [key, clock.value]).fetchone()
         return found and found[0]
 
@@ -103,7 +105,7 @@ class Journal:
 
     def latest(self, clock: Clock, watched: bool) -> Listed | None:
         """The last file in time. With `watched`, the last that gave the history a valid window."""
-        found = self._listed("clock = ? AND usable >= ? ORDER BY start DESC LIMIT 1", clock.value, watched)
+        found = self._listed(f"{_ON_CLOCK} AND usable >= ? ORDER BY start DESC LIMIT 1", clock.value, watched)
         return next((listed for listed, _ in found), None)
 
     def baseline(self) -> list[Source]:

@@ -161,6 +161,13 @@ def test_commissioning_on_the_first_recordings(model, folder, first, files):
     assert (again.recordings, saved(model).bearings[0].learned) == (0, 12 * files)
 
 
+@pytest.mark.parametrize(("interval", "start"), [(60, 120), (None, 0)])
+def test_only_real_time_goes_on_from_commissioning(model, folder, interval, start):
+    folder({f"{number}.npy": f"healthy-{number}" for number in range(3)})
+    bw.commission(model, ["0.npy", "1.npy"], sample_rate=8000, history="h", interval=interval)
+    assert run(model, "2.npy").summary.first == start
+
+
 def test_too_little_to_commission_writes_no_history(cli, bench_model, bench, tmp_path):
     done = cli(
         "commission", bench_model, bench / "healthy-0.npy", "--sample-rate=8000", "--history", tmp_path / "h"

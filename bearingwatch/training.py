@@ -10,7 +10,7 @@ from bearingwatch.common.outputs import MODEL, require_replaceable
 from bearingwatch.common.progress import SILENT, Progress
 from bearingwatch.runtime.machine_file import MachineSource
 from bearingwatch.runtime.model.file import as_model, save_model
-from bearingwatch.runtime.model.known_answers import STAND_IN_ORDERS
+from bearingwatch.runtime.model.known_answers import runnable
 from bearingwatch.runtime.model.model import Model
 from bearingwatch.trainer.recipes.loading import RecipeSource
 from bearingwatch.trainer.scoring import evaluation
@@ -81,8 +81,7 @@ def train(
 
 
 def _layout(model: Model, optimize: Optimize) -> int:
-    with_orders = model if model.machine else model.for_bearing(model.orders or STAND_IN_ORDERS)
-    return Renderer(with_orders, optimize=optimize).layout
+    return Renderer(runnable(model), optimize=optimize).layout
 
 
 def evaluate(

@@ -72,7 +72,7 @@ def fit_health(corpus: Corpus, margin: float) -> Health:
 
 
 def fit_gate(corpus: Corpus, settings: Unknown) -> Gate | None:
-    """A fault's least line follows from the height of noise, and is not fitted. The limits on bursts are."""
+    """A fault's least line follows from the height of noise, and is not fitted. The other limits are."""
     if is_blind(corpus):
         return Gate(((ANY_FAULT, 0, UNBOUNDED),))
     table, labels = feature_table(corpus.stages, corpus.channels), corpus.labels
@@ -84,11 +84,11 @@ def fit_gate(corpus: Corpus, settings: Unknown) -> Gate | None:
     sound = corpus.sound()
     if not (lines and sound.any()) or len(labels) > MAX_GATED_LABELS:
         return None
-    bursts = [index for index, feature in enumerate(table) if feature.role == "burst"]
-    heights = corpus.windows.features[:, bursts]
-    limits = np.median(heights[sound], axis=0) + settings.burst_margin
+    bursts = [index for index, feature in enumerate(table) if feature.role in ("burst", "line")]
+    heights, is_line = corpus.windows.features[:, bursts], [table[index].role == "line" for index in bursts]
+    limits = np.where(is_line, settings.plain_line, np.median(heights[sound], axis=0) + settings.burst_margin)
     if (real := sound & corpus.real()).any():
-        # Whatever bursts a real sound machine has are normal for it.
+        # Whatever a real sound machine has are normal for it.
         limits = np.maximum(limits, np.quantile(heights[real], _REAL_BURST_QUANTILE, axis=0))
     return Gate(lines, tuple(zip(bursts, limits.astype(np.float32).tolist(), strict=True)))
 

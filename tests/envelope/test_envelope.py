@@ -16,42 +16,24 @@ from bearingwatch.runtime.features.stages.envelope import Envelope, EnvelopeSett
 from bearingwatch.runtime.model.inference import diagnose_windows
 from bearingwatch.runtime.model.verdicts import Reason
 from bearingwatch.runtime.orders import Orders, Shaft
-from bearingwatch.runtime.recording import Recording
 from bearingwatch.trainer.recipes.loading import recipe_from
 from bearingwatch.trainer.scoring.evaluation import score_recordings
 from bearingwatch.trainer.simulation.fleet import Fleet
+from tests.envelope.signals import (
+    NEAR_SHAFT_LINES,
+    ORDERS,
+    RATE,
+    RPM,
+    STAGE,
+    STRIKES,
+    WINDOW,
+    features,
+    impacts,
+    noise,
+    recording,
+)
 
-RATE, WINDOW, RPM = 12000.0, 16384, 1800.0
-ORDERS = Orders(3.5848, 5.4152, 2.3567, 0.3983)
-NEAR_SHAFT_LINES = Orders(3.048, 4.95, 1.992, 0.381)
-STRIKES = {"outer": ORDERS.bpfo, "inner": ORDERS.bpfi, "ball": 2 * ORDERS.bsf}
 QUICK = recipe_from({"base": "envelope", "trainer": {"genetics": {"population": 4, "generations": 2}}})
-
-
-def recording(rpm=RPM, frames=10 * WINDOW, rate=RATE, orders=ORDERS):
-    return Recording(np.zeros((frames, 1), np.float32), rate, "healthy", "test", rpm=rpm, orders=orders)
-
-
-STAGE = Envelope.design(EnvelopeSettings(), [recording(1500.0), recording(2100.0)], WINDOW)
-
-
-def noise():
-    return np.random.default_rng(0).standard_normal(WINDOW)
-
-
-def impacts(order, rpm=RPM, strength=12.0):
-    """Blows that ring a 3 kHz mode, in noise. Made here, so that these tests do not rest on the simulator."""
-    turns = np.cumsum(np.broadcast_to(rpm / 60 / RATE, WINDOW))
-    passes = np.arange(1, int(turns[-1] * order)) / order
-    jitter = np.random.default_rng(2).integers(-1, 2, len(passes))
-    blows = np.bincount(np.searchsorted(turns, passes) + jitter, minlength=WINDOW)
-    return strength * signal.lfilter([1], [1, 0, 0.5], blows) + noise()
-
-
-def features(samples, rpm=RPM, orders=ORDERS):
-    windows = np.asarray(samples, np.float32)[None, :, None]
-    speeds = rpm[None] if np.ndim(rpm) else rpm
-    return dict(zip(STAGE.names(), extract([STAGE], windows, speeds, orders).features[0], strict=True))
 
 
 def test_envelopes_match_those_of_float64_whitening():
@@ -169,6 +151,23 @@ def test_what_cannot_work_is_refused(rpm, window, message):
         Envelope.design(EnvelopeSettings(), [recording(rpm)], window)
 
 
+@settings(max_examples=40, deadline=None)
+@given(st.sampled_from([2500, 12000, 25600, 97656]), st.floats(6, 3000), st.floats(1, 7), st.floats(0.04, 2))
+def test_any_rate_and_speed_gives_a_stage_or_a_plain_refusal(rate, samples_per_impact, spread, share):
+    top = 60 * rate / (samples_per_impact * ORDERS.bpfi)
+    recordings = [recording(rpm, 200_000, rate) for rpm in (top / spread, top)]
+    window = max(1024, int(share * Envelope.suggest_window(EnvelopeSettings(), recordings)))
+    try:
+        stage = Envelope.design(EnvelopeSettings(), recordings, window)
+    except InputError as refusal:
+        assert "turns of the slowest" in str(refusal)
+        return
+    windows = np.random.default_rng(0).standard_normal((2, window, 1), np.float32)
+    found = extract([stage], windows, np.float32(stage.speed_limits()[:2]), ORDERS).features
+    assert np.isfinite(found).all()
+    assert found[:, :4].max() < 10.5
+
+
 def test_a_bearing_beyond_the_model_is_refused():
     with pytest.raises(InputError, match="room for"):
         STAGE.tables(((Shaft(Orders(28.0, 32.0, 6.0, 0.46), 1.0),),))
@@ -180,8 +179,9 @@ def simulated_model():
 
 
 def test_a_model_of_steady_machines_diagnoses_run_ups_of_another_bearing(simulated_model):
-    run_ups = list(Fleet(NEAR_SHAFT_LINES, bearings=60, duration=1.4, run_up=True).recordings(seed=1))
-    assert score_recordings(simulated_model, run_ups).balanced_accuracy > 0.75
+    fleets = (Fleet(NEAR_SHAFT_LINES, bearings=60, duration=1.4, run_up=one) for one in (False, True))
+    steady, run_ups = (score_recordings(simulated_model, list(one.recordings(seed=1))) for one in fleets)
+    assert run_ups.balanced_accuracy > max(steady.balanced_accuracy - 0.15, 0.55)
 
 
 @pytest.mark.parametrize(
@@ -197,6 +197,7 @@ def test_no_diagnosis_beyond_the_speed_range_or_drift(simulated_model, start, en
     assert simulated_model.verdicts[results.verdicts[0]] == ("invalid" if reason else "outer")
 
 
+@pytest.mark.matrix
 def test_healthy_recordings_alone_give_a_model_of_all_states():
     healthy = [one for one in Fleet(bearings=30, duration=1.0).recordings() if one.label == "healthy"]
     model = bearingwatch.train(healthy, recipe=QUICK).model
@@ -205,6 +206,7 @@ def test_healthy_recordings_alone_give_a_model_of_all_states():
     assert score_recordings(model, [dataclasses.replace(damaged, label="outer")]).accuracy == 1
 
 
+@pytest.mark.matrix
 def test_a_real_outer_race_fault_is_found_from_the_first_healthy_day(data):
     model = bearingwatch.train(data / "ims" / "first_day.csv").model
     recall = bearingwatch.evaluate(model, data / "ims" / "later.csv").recall

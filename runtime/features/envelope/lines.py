@@ -46,14 +46,18 @@ SUSPECT = WEIGHTS * steps(7)
 """A lower score is noise, and needs no other explanation."""
 LEADING = WEIGHTS * steps(9.5)
 ATTEMPTS = 2
-CANDIDATE_SHARE = 10
+CANDIDATE_SHARE = 8
 """A search tries at most this share of the bins."""
-SKIRT_MARGIN = steps(3)
+SKIRT_MARGIN = steps(6)
+OVERSHOOT = np.float32(1.5)
+"""Resolutions that are searched beyond each end, so that a line just outside is known for what it is."""
 SIDEBANDS = 4
 
 # How near a line must be to another cause's to be taken for it, in resolutions and as a share of its place.
 LOCKED_SLACK = np.float32(0.25)
 LOCKED_SHARE = np.float32(0.003)
+SHARP = WEIGHTS * steps(13)
+"""Noise moves a lower comb about, so it has twice that slack."""
 RUB_SLACK = np.float32(1.5)
 WIDEST_SHARE = np.float32(0.01)
 MAINS_SLACK = np.float32(0.3)
@@ -72,10 +76,11 @@ SIBLING_DROPS = tuple(WEIGHTS * steps(drop) for drop in (4.5, 2.5, 4.5, 4.5))
 """How far each fault's comb must stand over the teeth beside it. An inner race has strong sidebands there."""
 MOST_TEETH = 1 << 16
 FINER_SHARES = np.array(
-    [1 / 2, 1 / 3, 1 / 4, 2 / 5, 3 / 7, 4 / 11, 5 / 13, 7 / 17, 8 / 19, 9 / 23], np.float32
+    [1 / 2, 1 / 3, 1 / 4, 2 / 5, 3 / 7, 5 / 11, 6 / 13, 8 / 17, 9 / 19, 11 / 23], np.float32
 )
 """Any comb that is up to 28 times finer has a tooth at one of these shares of each gap."""
-FINER_DROP = WEIGHTS * steps(3.5)
+FINER_EIGHTHS = 6
+"""Teeth there that reach so many eighths of a comb's height in decibels show that it is part of theirs."""
 INNER_LEAD = WEIGHTS * steps(3)
 """An inner race leads from this far behind, since its sidebands can be the higher."""
 STRAY_BITS = 17
@@ -151,7 +156,9 @@ class _Search:
         kind = np.sum([high * np.float32(top) < np.float32(end) for top in range(2, HARMONICS + 1)], axis=0)
         kind = np.full_like(kind, HARMONICS) if fault == CAGE else kind
         counted = TOPS[kind].astype(np.float32)
-        first, last = nearest(low * counted, end), nearest(high * counted, end)
+        beyond = np.minimum(OVERSHOOT * self.rulers.resolution, WIDEST_SHARE * high)
+        inside = nearest(low * counted, end), nearest(high * counted, end)
+        first, last = nearest((low - beyond) * counted, end), nearest((high + beyond) * counted, end)
         last = np.minimum(last, first + self.heights.shape[1] // CANDIDATE_SHARE)
         tops = np.minimum(first[:, None] + np.arange((last - first).max() + 1), last[:, None])
         fundamental, one, two, three = (
@@ -164,7 +171,10 @@ class _Search:
         for _ in range(ATTEMPTS):
             best = scores.argmax(axis=1)
             score, place, peak = scores[rows, best], (first + best).astype("f4") / counted, one[rows, best]
-            is_other = self._is_explained(fault, place, score, leader, lead) & (score >= SUSPECT)
+            is_outside = (first + best < inside[0]) | (first + best > inside[1])
+            is_other = (is_outside | self._is_explained(fault, place, score, leader, lead)) & (
+                score >= SUSPECT
+            )
             if not is_other.any():
                 break
             apart = np.abs(tops - (first + best)[:, None]).astype(np.float32)
@@ -177,19 +187,20 @@ class _Search:
     def _is_explained(
         self, fault: int, place: Floats, score: Integers, leader: Integers, lead: Floats
     ) -> Mask:
-        is_shaft = self._is_shaft(place, score - SIBLING_DROPS[fault])
+        is_shaft = self._is_shaft(place, score, SIBLING_DROPS[fault])
         # The shaft modulates a defect, but not the mains.
         is_mains = self._is_mains(place) & (self._siblings(place, self.turning.order) < LEADING)
         return is_shaft | is_mains | self._is_led(place, leader, lead)
 
-    def _is_shaft(self, place: Floats, least: Integers) -> Mask:
+    def _is_shaft(self, place: Floats, score: Integers, drop: int) -> Mask:
         """Blades and gear teeth strike a whole number of times a turn. A rub raises every harmonic alike."""
         resolution, order = self.rulers.resolution, self.turning.order
         locked = np.minimum(LOCKED_SLACK * resolution, LOCKED_SHARE * place)
+        locked = np.where(score < SHARP, locked + locked, locked)
         is_locked = (_off_comb(place, order * self.shafts[:, None]) <= locked).any(axis=0)
         is_near = _off_comb(place, order) <= RUB_SLACK * resolution + WIDEST_SHARE * place
         teeth: Floats = np.maximum(nearest(place / order, MOST_TEETH), 1).astype(np.float32)
-        return is_locked | (is_near & (self._siblings(place, place / teeth) >= least))
+        return is_locked | (is_near & (self._siblings(place, place / teeth) + drop >= score))
 
     def _siblings(self, place: Floats, spacing: Floats) -> Integers:
         """The score of the lines on both sides of a comb's harmonics."""
@@ -243,7 +254,7 @@ def _is_in_finer_comb(heights: Heights, fault: int, found: Found, order: Floats)
     if fault == INNER:
         totals[_off_comb(found.place * shares, order) <= BESIDE_SHAFT * order] = 0
     finer = totals.max(axis=0) * WEIGHTS // (2 * HARMONICS)
-    return (found.score >= SUSPECT) & (finer + FINER_DROP >= found.score)
+    return (found.score >= SUSPECT) & (8 * finer >= FINER_EIGHTHS * found.score)
 
 
 def find_lines(

@@ -17,8 +17,6 @@ GRAIN = 4
 """The C takes the values of its simplest loops so many at a time."""
 SWEEPS = 2
 _TASK_COST = 90
-_SMALL_FFT_COSTS = {"complex": 48, "real": 66, "power": 66}
-"""For each point. A larger FFT fills its pieces."""
 
 
 class Design(Protocol):
@@ -105,8 +103,7 @@ class Schedule:
 
 
 def _fft(job: str, fft: Fft) -> Iterator[Loop]:
-    cost = _SMALL_FFT_COSTS[fft.kind] * fft.points if fft.is_small else PLANNED_INSTRUCTIONS
-    for piece in range(fft.pieces):
+    for piece, cost in enumerate(fft.costs):
         yield Loop(job, cost, piece + 1, first=piece)
 
 

@@ -69,7 +69,8 @@ def _best_comb(
     tops = np.minimum(first[:, None] + np.arange((last - first).max() + 1), last[:, None])
     one, two, three, four = (at_bins(heights, _harmonic_bin(tops, h + 1)) for h in range(HARMONICS))
     most = np.maximum(one, two) + RISE
-    scores = one + two + np.minimum(three, most) + np.minimum(four, most)
+    # A smooth swell has no harmonics, so a high fundamental by itself counts twice.
+    scores = one + np.maximum(two + np.minimum(three, most) + np.minimum(four, most), one)
     return first + scores.argmax(axis=1), scores.max(axis=1)
 
 

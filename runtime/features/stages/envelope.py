@@ -93,7 +93,7 @@ _FILL = 0.98
 
 class EnvelopeSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     tolerance: float = 0.045
-    """How far a fault's lines may lie from their stated place, where the signal does not show the speed."""
+    """How far a fault's lines may lie from their stated place, unless the signal bears out the speed."""
     headroom: float = 0.15
     """How far above the recordings' top speed the stage still works."""
 
@@ -128,6 +128,8 @@ class Envelope(Stage, frozen=True, tag="envelope"):
     remembered: int = 1
     """About how many windows' spectra are averaged."""
     follows_wander: bool = False
+    least_rpm: float | None = None
+    """The lowest stated speed that it was designed for, at which its warnings are judged."""
 
     def __post_init__(self) -> None:
         require_range("the envelope's capacity", self.capacity, sizing.MIN_CAPACITY, sizing.MAX_CAPACITY)
@@ -146,6 +148,7 @@ class Envelope(Stage, frozen=True, tag="envelope"):
         if any(size.bit_count() != 1 for size in (self.capacity, self.blocks.size, self.decimation)):
             raise InputError("the envelope's capacity, block and decimation must be powers of two")
         self._check_bands()
+        require_range("the envelope's least speed", self.least_rpm or 0, 0, 1e9)
         if self.cell_rate is not None:
             require_range("the envelope's cell rate", self.cell_rate, 1e-6, 4)
         if self.uses_combs and (self.cell_rate or self.averages or self.bands <= combs.LOW_BANDS):
@@ -191,6 +194,7 @@ class Envelope(Stage, frozen=True, tag="envelope"):
             segments=segments,
             remembered=remembered,
             follows_wander=remembered == 1 and duty.follows_wander(block),
+            least_rpm=duty.slowest * 60 * rate,
             version=cls.VERSION,
         )
 
@@ -198,7 +202,9 @@ class Envelope(Stage, frozen=True, tag="envelope"):
         ratios = {bearing.ratio for bearing in machine.bearings}
         if self.cell_rate is None and (len(machine.bearings) > 1 or ratios != {1.0}):
             raise InputError("this model's envelope stage serves one bearing; train it again for a machine")
-        return msgspec.structs.replace(self, ratio=max(ratios))
+        return msgspec.structs.replace(
+            self, ratio=max(ratios), least_rpm=machine.rpm[0] if machine.rpm else None
+        )
 
     def table(self) -> Sequence[Feature]:
         return TABLE
@@ -449,8 +455,8 @@ class Envelope(Stage, frozen=True, tag="envelope"):
         return tables
 
     def warnings(self, shafts_by_name: Mapping[str, Shaft]) -> list[str]:
-        """Judged at the middle of the speeds that a window can hold, or as near as the stage knows it."""
-        return collisions.warnings(shafts_by_name, self._top_turns * self.window / self.segments / 1.15)
+        seconds = self.window / (self.segments * self.sample_rate)
+        return collisions.warnings(shafts_by_name, seconds * (self.least_rpm or self.top_rpm) / 60)
 
     def probes(self, rpm: float, orders: Orders | None) -> dict[str, Floats]:
         assert orders is not None

@@ -173,6 +173,11 @@ class BoardPlatform(Platform):
                 )
         self._send(exchanges, self.progress)
 
+    def evidence(self, budget: int | None) -> TargetEvidence:
+        if budget is not None and not self.error and not self.instructions():
+            self.error = "the board's board_count_stop returns 0, so the budget cannot be checked"
+        return super().evidence(budget)
+
     def _send(self, exchanges: Sequence[Exchange], progress: Progress) -> None:
         if not self.error:
             script, timeout = script_of(exchanges), self.timeout or DEFAULT_TIMEOUT_S

@@ -112,12 +112,12 @@ def _block(design: Design, block_fft: Fft, band_fft: Fft) -> Iterator[Loop]:
     yield Loop("overlap", 6 * GRAIN, blocks.overlap // GRAIN)
     yield Loop("taper_block", 19, blocks.size // EDGE_SHARE)
     yield from _fft("block_fft", block_fft)
-    yield Loop("step", 100 + 620 * design.zones)
+    yield Loop("step", 150 + 700 * design.zones)
     for band, (low, high) in enumerate(pairwise(design.edges)):
         for level, (first, end) in enumerate(pairwise(design.level_edges)):
             if max(low, first) < min(high, end):
-                yield Loop("whiten", 19, min(high, end), band, max(low, first), level)
-        yield Loop("pad", 5, blocks.points, band, high - low)
+                yield Loop("whiten", 20, min(high, end), band, max(low, first), level)
+        yield Loop("pad", 5.5, blocks.points, band, high - low)
         yield from _fft("band_fft", band_fft)
         yield Loop("store", 48, blocks.kept.stop, band, blocks.kept.start)
     yield Loop("end_block", 250)
@@ -136,7 +136,7 @@ def _end_segment(design: Design) -> Loop:
 def _segment(design: Design, fft: Fft) -> Iterator[Loop]:
     for band in range(len(design.edges) - 1):
         yield from _powers(design, band, fft)
-        yield Loop("average", 12, design.capacity // 2, band)
+        yield Loop("average", 14, design.capacity // 2, band)
     yield _end_segment(design)
 
 
@@ -149,11 +149,11 @@ def _window(design: Design, fft: Fft) -> Iterator[Loop]:
         if not design.averages:
             yield from _powers(design, band, fft)
         yield Loop("floor", 20 + 6.5 * bins / stretches, stretches, band)
-        yield Loop("ratios", 40 + 17 * bins / (2 * stretches), 2 * stretches, band)
+        yield Loop("ratios", 40 + 26 * bins / (2 * stretches), 2 * stretches, band)
     if not design.averages:
         yield _end_segment(design)
     if design.uses_lines:
-        yield Loop("pool", 12, bins)
+        yield Loop("pool", 14, bins)
     if design.uses_combs:
         yield Loop("highest", 8, bins)
         yield Loop("combs", 1500 + 4 * bins, len(FAULTS) + 1)

@@ -52,7 +52,7 @@ _LINES = (
     *(Feature(f"{fault} line in all bands dB", fault=fault, novelty="neither") for fault in STRUCK),
     *(Feature(f"{fault} line sidebands dB", fault=fault, novelty="neither") for fault in ("inner", "ball")),
     Feature("shaft line dB", novelty="neither"),
-    Feature("stray line dB", novelty="above"),
+    Feature("stray line dB", novelty="above", classify=False),
     Feature("speed correction", novelty="neither", classify=False),
 )
 _BURSTS = (

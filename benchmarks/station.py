@@ -79,7 +79,7 @@ def run() -> str:
         )
         size = (folder / "out.html").stat().st_size / 1e6
         return "\n".join(
-            [*lines, f"{WINDOWS:,} windows in all: {seconds:.1f} s, and a report of {size:.1f} MB."]
+            [*lines, f"{WINDOWS:,} bearing windows: {seconds:.1f} s, and a report of {size:.1f} MB."]
         )
 
 

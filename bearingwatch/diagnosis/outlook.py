@@ -12,7 +12,7 @@ import numpy as np
 from bearingwatch.common.arrays import Doubles
 from bearingwatch.diagnosis.clock import duration_text
 
-SLACK = 10.0
+SLACK = 6.5
 """Growth often pauses, so the far end is this many times the straight line's. The benchmark fits it."""
 
 # The trend is sought over each of these last shares of the time watched.

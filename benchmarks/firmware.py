@@ -10,6 +10,7 @@ from bearingwatch.codegen.workloads import W1, W2, model_around, vibration, welc
 from bearingwatch.common.arrays import Floats
 from bearingwatch.runtime.features.extraction import extract
 from bearingwatch.runtime.features.stages.peaks import Peaks
+from bearingwatch.runtime.model.model import Model
 from bearingwatch.trainer.scoring.text import markdown
 from benchmarks import peers
 
@@ -34,6 +35,11 @@ def ratio(theirs: Cost, ours: Cost) -> str:
     """Like with like: the low ends of the cycle model, and the high ends."""
     low, high = sorted([theirs.low / ours.low, theirs.high / ours.high])
     return f"{low:.2f}-{high:.2f}x"
+
+
+def each_sample(cost: Cost, model: Model) -> str:
+    samples = model.window * model.channels
+    return f"{cost.low / samples:.0f}-{cost.high / samples:.0f}"
 
 
 def _row(work: str, code: str, run: Run, ours: Run, held_samples: int = 0) -> list[object]:
@@ -81,7 +87,7 @@ def _network_rows() -> Iterator[list[object]]:
 
 
 def _sweep_rows() -> Iterator[list[object]]:
-    """Every nfft, with whole, odd and padded segments, few and many of them."""
+    """Small, middling and large transforms, with whole, odd and padded segments, few and many of them."""
     yield [
         "nfft",
         "15, half overlap",
@@ -92,7 +98,7 @@ def _sweep_rows() -> Iterator[list[object]]:
         "3, less the mean",
         "1, less the mean",
     ]
-    for nfft in (64 << shift for shift in range(7)):
+    for nfft in (64, 512, 4096):
         odd, half = nfft * 5 // 8 + 1, nfft // 2
         cases = [
             (nfft, half, 15),

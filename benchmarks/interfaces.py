@@ -1,54 +1,62 @@
 """Every feature through every interface, with settings that nothing was tuned for."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import bearingwatch
-from bearingwatch.codegen.measuring import run_monitor
+from bearingwatch.codegen.measuring import CHUNK, run_monitor, run_paced
+from bearingwatch.codegen.stepping import Stepping
 from bearingwatch.codegen.workloads import (
+    ORDERS,
     RPM,
     SAMPLE_RATE,
-    W1,
     default_stage,
     model_around,
+    standard_recordings,
     vibration,
     welch_peaks,
 )
+from bearingwatch.runtime.features.stages.envelope import Envelope, EnvelopeSettings
+from bearingwatch.runtime.machine import Bearing, Machine
 from bearingwatch.runtime.model.model import Model
 from bearingwatch.trainer.recordings.manifest import write_manifest
 from bearingwatch.trainer.scoring.text import markdown
-from benchmarks.timing import command_line, fastest
+from benchmarks.firmware import each_sample
+from benchmarks.timing import command_line, fastest, processor_time
 
-_SHORT, _LONG = 10, 3600
+_SHORT, _LONG = 10, 600
+
+
+def _envelope(window: int) -> Model:
+    return model_around(Envelope.design(EnvelopeSettings(), standard_recordings(), window))
 
 
 def models() -> dict[str, Model]:
+    bearings = Bearing("a", 0, ORDERS), Bearing("b", 0, ORDERS, 0.8), Bearing("c", 1, ORDERS, 0.9)
+    machine = Machine(bearings, ("1", "2"), SAMPLE_RATE, (RPM, RPM))
     return {
-        "`peaks`, W1": model_around(W1),
-        "`peaks`, nfft 64, 3/4 overlap": model_around(welch_peaks(2048, "hann", 61, 45, 64)),
-        "`peaks`, nfft 4096, no overlap": model_around(welch_peaks(32768, "blackman", 4096, 0, 4096)),
+        "`peaks`, nfft 64": model_around(welch_peaks(2048, "hann", 61, 45, 64)),
+        "`peaks`, nfft 4096": model_around(welch_peaks(32768, "blackman", 4096, 0, 4096)),
         "`spectrum`": model_around(default_stage("spectrum")),
-        "`spectrum`, 3 channels": model_around(default_stage("spectrum"), channels=3),
         "`statistics`, 3 channels": model_around(default_stage("statistics"), channels=3),
-        "`envelope`": model_around(default_stage("envelope")),
+        "`envelope`, window 2560": _envelope(2560),
+        "`envelope`, window 60,000": _envelope(60_000),
+        "`envelope`, 3 bearings on 2 sensors": _envelope(24_000).for_machine(machine),
     }
 
 
 def _board_row(name: str, model: Model) -> list[object]:
-    ways = (model.window, False), (64, False), (64, True), (1, False)
-    runs, samples = [run_monitor(model, *way) for way in ways], model.window * model.channels
-    costs = (f"{run.cost.low / samples:.0f}-{run.cost.high / samples:.0f}" for run in runs)
-    return [
-        name,
-        f"{runs[0].cost.instructions / samples:.0f}",
-        *costs,
-        f"{runs[0].flash:,}",
-        f"{runs[0].ram:,}",
-    ]
+    runs = run_monitor(model, CHUNK), run_monitor(model, CHUNK, True, stepped=True), run_monitor(model, 1)
+    pace = run_paced(
+        model, vibration(3 * model.window, model.channels), steps=Stepping.of(model).steps_per_feed
+    )
+    if pace.refused:
+        raise AssertionError(f"{name} does not keep up at the pace that its header states")
+    return [name, *(each_sample(run.cost, model) for run in runs), f"{pace.step:,}"]
 
 
 def _host_row(name: str, model: Model, folder: Path) -> list[object]:
@@ -62,15 +70,24 @@ def _host_row(name: str, model: Model, folder: Path) -> list[object]:
         seconds += [
             fastest(
                 lambda: bearingwatch.diagnose(model, path, channel=channel, sample_rate=SAMPLE_RATE, rpm=RPM),
-                3,
+                2,
+                processor_time,
             ),
-            fastest(lambda: command_line("diagnose", folder / "model.json", path, *options), 2),
+            fastest(
+                lambda: command_line("diagnose", folder / "model.json", path, *options), 2, processor_time
+            ),
         ]
-    return [name, *(f"{value:.3f}" for value in seconds)]
+    return [name, *(f"{value:.2f}" for value in seconds)]
 
 
 def _manifest_rows(folder: Path) -> Iterator[list[object]]:
-    yield ["Seconds, for recordings of 1 s", "`train`", "`evaluate`", "`generate`", "`verify --data`"]
+    yield [
+        "Processor seconds, for recordings of 1 s",
+        "`train`",
+        "`evaluate`",
+        "`generate`",
+        "`verify --data`",
+    ]
     random, model, library = np.random.default_rng(0), folder / "trained.json", folder / "library"
     for count in (20, 2000):
         rows = []
@@ -86,25 +103,23 @@ def _manifest_rows(folder: Path) -> Iterator[list[object]]:
             ("generate", model, "-o", library),
             ("verify", library, "--data", manifest),
         )
-        yield [f"{count} rows", *(f"{fastest(partial(command_line, *c), 1):.1f}" for c in commands)]
+        yield [
+            f"{count} rows",
+            *(f"{fastest(partial(command_line, *c), 1, processor_time):.1f}" for c in commands),
+        ]
+
+
+def board_rows() -> Iterator[list[object]]:
+    yield ["Cycles a sample", "`bw_push` of 64 frames", "`bw_feed_i16`, stepped", "1 frame", "Worst step"]
+    yield from (_board_row(*case) for case in models().items())
+
+
+def host_rows(folder: Path) -> Iterator[list[object]]:
+    yield ["Processor seconds", "10 s, Python", "10 s, command", "10 min, Python", "10 min, command"]
+    yield from (_host_row(*case, folder) for case in models().items())
 
 
 def run() -> str:
-    board = [
-        "Modelled cycles a sample",
-        "(Instructions)",
-        "Whole window",
-        "64 frames",
-        "64 frames, int16",
-        "1 frame",
-        "Flash B",
-        "RAM B",
-    ]
-    host = ["Seconds to diagnose", "10 s, Python", "10 s, command", "1 h, Python", "1 h, command"]
     with tempfile.TemporaryDirectory() as scratch:
-        tables: list[list[Sequence[object]]] = [
-            [board, *(_board_row(*case) for case in models().items())],
-            [host, *(_host_row(*case, Path(scratch)) for case in models().items())],
-            list(_manifest_rows(Path(scratch))),
-        ]
-    return "\n\n".join(map(markdown, tables))
+        tables = board_rows(), host_rows(Path(scratch)), _manifest_rows(Path(scratch))
+        return "\n\n".join(markdown(list(rows)) for rows in tables)

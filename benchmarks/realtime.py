@@ -18,7 +18,7 @@ from bearingwatch.runtime.model.model import Model
 from bearingwatch.trainer.recipes.loading import builtin_recipes
 from bearingwatch.trainer.scoring.text import markdown
 from benchmarks import peers
-from benchmarks.firmware import ratio
+from benchmarks.firmware import each_sample, ratio
 
 TOP_RPM = 11_000.0
 _FFTS = re.compile(r"bw_fft|split\d|small\d|first\d|last|untangle|arm_(cfft|rfft|radix|bitrev)|stage_rfft")
@@ -33,11 +33,6 @@ def _machine(sensors: int = 1, each: int = 1, top_rpm: float = RPM) -> Machine:
 def trained(recipe: str = "envelope", top_rpm: float = RPM) -> Model:
     """As `build --machine` trains it, on a simulation of one 6205."""
     return bearingwatch.train(machine=_machine(top_rpm=top_rpm), recipe=recipe).model
-
-
-def _each_sample(cost: Cost, model: Model) -> str:
-    samples = model.window * model.channels
-    return f"{cost.low / samples:.0f}-{cost.high / samples:.0f}"
 
 
 def _in_ffts(run: Run) -> Cost:
@@ -64,8 +59,8 @@ def peer_rows(model: Model) -> Iterator[list[object]]:
         f"CMSIS-DSP, `{peer.build}`": peer,
     }
     for name, run in runs.items():
-        whole = _each_sample(run.cost, model), ratio(run.cost, ours.cost) * (run is not ours)
-        ffts = _each_sample(_in_ffts(run), model), ratio(_in_ffts(run), _in_ffts(ours)) * (run is peer)
+        whole = each_sample(run.cost, model), ratio(run.cost, ours.cost) * (run is not ours)
+        ffts = each_sample(_in_ffts(run), model), ratio(_in_ffts(run), _in_ffts(ours)) * (run is peer)
         yield [name, f"{run.cost.instructions:,}", *whole, *ffts, f"{run.ram:,}"]
 
 
@@ -79,7 +74,7 @@ def size_rows(model: Model, wide: Model) -> Iterator[list[object]]:
     }
     for name, (one, rpm) in cases.items():
         sizes, cost = measure_sizes(Renderer(one)), _ours(one, counts=True, stepped=True, rpm=rpm).cost
-        yield [name, _each_sample(cost, one), *(f"{n:,}" for n in (sizes.flash, sizes.ram, sizes.stack))]
+        yield [name, each_sample(cost, one), *(f"{n:,}" for n in (sizes.flash, sizes.ram, sizes.stack))]
 
 
 def pace_rows() -> Iterator[list[object]]:

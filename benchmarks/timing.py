@@ -1,10 +1,17 @@
 """Timing on the workstation."""
 
+import resource
 import subprocess
 import sys
 import time
 import timeit
 from collections.abc import Callable
+
+
+def processor_time() -> float:
+    """Of this process and of its children that have ended. Other load on the machine barely moves it."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def fastest(

@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -36,7 +35,7 @@ from bearingwatch.runtime.model.model import Model
 from bearingwatch.trainer.recordings.manifest import write_manifest
 from bearingwatch.trainer.scoring.text import markdown
 from benchmarks import scipy_envelope
-from benchmarks.timing import command_line, fastest, python
+from benchmarks.timing import command_line, fastest, processor_time, python
 
 _SAMPLES = 1 << 23
 _WINDOWS_PER_CALL = 128
@@ -103,7 +102,7 @@ def _batch_row(name: str, model: Model) -> list[object]:
     )
     with threadpool_limits(1), mock.patch.dict(os.environ, OMP_NUM_THREADS="1"):
         theirs, one_core, without = (
-            fastest(work, repeats, time.process_time)
+            fastest(work, repeats, processor_time)
             for work, repeats in ((partial(peer, windows), 5), (compiled, 25), (plain, 3))
         )
     with mock.patch.dict(os.environ, OMP_NUM_THREADS=str(os.cpu_count())):

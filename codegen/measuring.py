@@ -24,7 +24,6 @@ from bearingwatch.runtime.model.monitor import Monitor
 SOURCES = TEMPLATES / "workloads"
 SECTION_FLAGS = ("-ffunction-sections", "-fdata-sections")
 CHUNK = 64
-STEPS_PER_CHUNK = 2
 
 _COUNT_SCALE = 2.0**-12
 
@@ -128,9 +127,9 @@ class Pace(NamedTuple):
     refused: int
 
 
-def run_paced(model: Model, samples: Floats, rpm: float = RPM) -> Pace:
+def run_paced(model: Model, samples: Floats, rpm: float = RPM, steps: int = 2) -> Pace:
     """(frames, channels) through `bw_feed` and `bw_step`. If they keep up, checked against Python."""
-    defines = {"CHUNK": f"{CHUNK}u", "STEPS": f"{STEPS_PER_CHUNK}u", "RPM": c_float(rpm)}
+    defines = {"CHUNK": f"{CHUNK}u", "STEPS": f"{steps}u", "RPM": c_float(rpm)}
     toolchain = toolchain_with(None, [OPTIMIZE_FLAGS["speed"]])
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -142,7 +141,8 @@ def run_paced(model: Model, samples: Floats, rpm: float = RPM) -> Pace:
         )
     *_, feed, step, refused = np.frombuffer(output, "<u4").tolist()
     if not refused:
-        wanted = np.concatenate([results.outputs for results in Monitor(model).push(samples, rpm)])
+        each = (results.each for results in Monitor(model).push(samples, rpm))
+        wanted = np.concatenate([np.hstack([one.outputs for one in bearings]) for bearings in each])
         got = np.frombuffer(output, "<f4")[: -len(Pace._fields)].reshape(-1, wanted.shape[1])
         # The last window may still be in the works.
         np.testing.assert_array_equal(got, wanted[: max(len(got), len(wanted) - 1)])

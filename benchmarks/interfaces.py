@@ -36,7 +36,7 @@ def _envelope(window: int) -> Model:
 
 
 def models() -> dict[str, Model]:
-    bearings = Bearing("a", 0, ORDERS), Bearing("b", 0, ORDERS, 0.8), Bearing("c", 1, ORDERS, 0.9)
+    bearings = Bearing("a", 0, ORDERS), Bearing("b", 0, ORDERS, 0.96), Bearing("c", 1, ORDERS, 1.03)
     machine = Machine(bearings, ("1", "2"), SAMPLE_RATE, (RPM, RPM))
     return {
         "`peaks`, nfft 64": model_around(welch_peaks(2048, "hann", 61, 45, 64)),

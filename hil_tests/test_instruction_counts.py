@@ -28,11 +28,11 @@ def test_the_benchmark_workloads(stage, source, ceiling):
 @pytest.mark.parametrize(
     ("kind", "chunk", "ceiling"),
     [
-        ("peaks", 4096, 281_000),
-        ("peaks", 1, 560_000),
+        ("peaks", 4096, 289_000),
+        ("peaks", 1, 558_000),
         ("spectrum", 64, 289_000),
-        ("statistics", 64, 209_000),
-        ("envelope", 64, 4_990_000),
+        ("statistics", 64, 188_000),
+        ("envelope", 64, 4_380_000),
     ],
 )
 def test_whole_monitors(kind, chunk, ceiling):

@@ -69,11 +69,11 @@ class Unknown(Settings, frozen=True, kw_only=True):
     """But it is at least this much for each feature, in squared standard deviations."""
     loudness_margin: NotNegative = 20.0
     """Decibels beyond the loudest or quietest real healthy window at which `healthy` becomes `unknown`."""
-    least_line: NotNegative = 8.5
+    least_line: NotNegative = 9.5
     """A fault is named only if its own line is this many dB high. Noise reads 6, give or take 0.7."""
     plain_line: NotNegative = 13.0
     """A window with a higher line than this is never `healthy`, unless the real healthy ones have it too."""
-    burst_margin: NotNegative = 0.6
+    burst_margin: NotNegative = 0.58
     """A window is not `healthy` if a measure of bursts is this far above a typical sound machine's."""
 
 

@@ -11,7 +11,7 @@ from bearingwatch.common.errors import InputError
 from bearingwatch.runtime.orders import Orders
 from bearingwatch.runtime.recording import Recording
 
-_FRAMES_PER_BATCH = 1 << 21
+_SAMPLES_PER_BATCH = 1 << 21
 
 
 @dataclass
@@ -46,12 +46,13 @@ def batches(
     """The windows at each recording's `starts`, by default those that follow each other from sample 0."""
     alike: dict[tuple[Orders | None, bool], list[Batch]] = defaultdict(list)
     for number, recording in enumerate(recordings):
+        size = window * recording.samples.shape[1]
         orders = recording.orders if by_orders else None
         group = alike[orders, isinstance(recording.rpm, np.ndarray)]
         for start in (
             range(0, len(recording.samples) - window + 1, window) if starts is None else starts[number]
         ):
-            if not group or len(group[-1].starts) * window >= _FRAMES_PER_BATCH:
+            if not group or len(group[-1].starts) * size >= _SAMPLES_PER_BATCH:
                 group.append(Batch(window, orders))
             group[-1].add(number, recording, int(start))
     return [batch for group in alike.values() for batch in group]

@@ -65,7 +65,7 @@ def _noise(orders: Orders, rotation: Rotation, rng: np.random.Generator) -> Floa
         for order, depth in ((1, 0.5), (orders.ftf, 0.2))
     )
     rolling = unit_power(housing.ring(white_noise(rotation.frames, rng) * swell))
-    bands = noise_powers(rolling, _BROAD_BANDS)[1:-1]
+    bands = noise_powers(rolling, _BROAD_BANDS)[2:-1]
     sensor = min(gain_between(rng, -25, 0), float(np.sqrt(bands.max())) * 10 ** (-_LEAST_COLOUR_DB / 20))
     return unit_power(_coloured(rolling, bands) + sensor * white_noise(rotation.frames, rng))
 

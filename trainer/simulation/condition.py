@@ -18,16 +18,16 @@ ANY_FAULT = "fault"
 
 # The height of a defect's line, in dB over the envelope spectrum's floor. Sound bearings have weak lines too.
 # These are an ideal detector's; the envelope stage reads about 3.5 dB less.
-_WEAK_LINE_DB = (2, 13)
-_FAULT_LINE_DB = (13, 22)
-_HISS_LINE_DB = (9, 17)
+_WEAK_LINE_DB = (2, 11.5)
+_FAULT_LINE_DB = (15.5, 23)
+_HISS_LINE_DB = (8, 14.5)
 """Asperities that touch through a thin oil film crackle at the bearing's rates, but only high up."""
 _HISS_LOWEST = 0.27
 _CAGE_DB = 8
 """Any cage swells the noise a little as it turns, so it takes a higher line to show a defect."""
 _GROWTH_DB = 24
 """How much louder than an early fault a developed one may be."""
-_PLAIN_DB = (-16, 10)
+_PLAIN_DB = (-17, 9)
 """The same for a defect that must show in the plain spectrum."""
 _NEIGHBOUR_DB = (-30, -6)
 """What another sensor of the machine hears of it."""

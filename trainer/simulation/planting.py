@@ -27,6 +27,8 @@ _TURNS_PER_DEFECT = 100
 _DEFECTS_PER_FAULT = 120
 _WINDOWS_PER_COPY = 4
 _FEWEST_HOSTS = 8
+_MOST_SAMPLES = 100_000_000
+"""Of all the copies, which bounds the memory for many channels or long windows."""
 
 
 def plant_faults(healthy: Sequence[Recording], seed: int = 0) -> list[Recording]:
@@ -62,6 +64,9 @@ def planted_copies(
     counts = np.minimum(held, _WINDOWS_PER_COPY).tolist() if window else held
     kinds = tuple(label for label in labels if label in FAULTS)
     defects = _DEFECTS_PER_FAULT * (1 if kinds else len(FAULTS))
+    if window:
+        each = window * healthy[0].samples.shape[1] * (len(labels) + bool(kinds))
+        defects = min(defects, max(_MOST_SAMPLES // each, _FEWEST_HOSTS))
     copies = max(math.ceil(defects / np.mean(counts)), min(len(healthy), _FEWEST_HOSTS))
     # Healthy copies carry what only looks like a fault, which takes a fault's lines to tell.
     for label in (None, *labels) if kinds else labels:

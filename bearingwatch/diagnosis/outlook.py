@@ -34,7 +34,7 @@ class Outlook:
     def __str__(self) -> str:
         if not self.latest:
             return f"past severity {self.limit:g}"
-        return f"severity {self.limit:g} at any time, likely within {duration_text(self.latest)}"
+        return f"severity {self.limit:g} between now and {duration_text(self.latest)}"
 
 
 def outlook(times: Doubles, severity: Doubles, limit: float | None = None) -> Outlook | None:

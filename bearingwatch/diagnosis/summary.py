@@ -116,9 +116,12 @@ class Summary:
     def outlook_of(self, standing: Standing) -> str:
         if not (self.timed and standing.commissioned):
             return "needs times" if standing.commissioned else "needs a baseline"
-        if standing.outlook or standing.masked:
-            return str(standing.outlook or "masked by a neighbour")
-        return "no trend, but it can fail at any time" if standing.condition in _ATTENTION else "no trend"
+        if standing.masked:
+            return "masked by a neighbour"
+        # For a damaged bearing, neither a far end nor the lack of a trend may read as time in hand.
+        return "can fail at any time; " * (standing.condition in _ATTENTION) + str(
+            standing.outlook or "no trend"
+        )
 
     def trouble_of(self, standing: Standing) -> str:
         return "; ".join(

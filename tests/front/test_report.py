@@ -44,6 +44,7 @@ def test_the_summary_says_which_bearing_which_fault_and_when(life):
     assert [entry["bearing"] for entry in entries] == ["motor", HOSTILE] * 60
     raised = next(entry for entry in entries if entry["alarm"])
     assert (raised["bearing"], raised["fault"]) == ("motor", "outer") and entries.index(raised) >= 60
+    assert diagnoses.summary.outlook_of(diagnoses.summary.gravest).startswith("can fail at any time; ")
     headline = f"Bearing motor is in alarm (outer race) since {raised['time'].replace('T', ' ')}."
     assert str(diagnoses.summary).startswith(headline) and headline in charts_of(life)[0]
 

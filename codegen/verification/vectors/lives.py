@@ -107,7 +107,7 @@ def _growing_lines(model: Model, fault: int) -> Iterator[Event]:
         for other in others:
             yield from (Scene(4, Part(lines={0: 20}), other), Maintenance(0, False), afresh)
     kinds = list(plan.line_faults)
-    for own, theirs in np.argwhere(plan.collisions[0, 1:].max(axis=0)[kinds][:, kinds])[:1].tolist():
+    for own, theirs in np.argwhere(plan.collisions[0, 1:].sum(axis=0)[kinds][:, kinds])[:1].tolist():
         yield from (Scene(5, Part(lines={own: 12}), Part(lines={theirs: 7})), afresh)
 
 

@@ -30,9 +30,9 @@ def _machine(sensors: int = 1, each: int = 1, top_rpm: float = RPM) -> Machine:
 
 
 @cache
-def trained(recipe: str = "envelope", top_rpm: float = RPM) -> Model:
-    """As `build --machine` trains it, on a simulation of one 6205."""
-    return bearingwatch.train(machine=_machine(top_rpm=top_rpm), recipe=recipe).model
+def trained(recipe: str = "envelope", top_rpm: float = RPM, sensors: int = 1, each: int = 1) -> Model:
+    """As `build --machine` trains it, on a simulation of `each` 6205s at each sensor."""
+    return bearingwatch.train(machine=_machine(sensors, each, top_rpm), recipe=recipe).model
 
 
 def _in_ffts(run: Run) -> Cost:
@@ -68,7 +68,7 @@ def size_rows(model: Model, wide: Model) -> Iterator[list[object]]:
     yield ["Whole library", "Modelled cycles a sample", "Flash B", "RAM B", "Stack B"]
     cases = {
         "W3": (model, RPM),
-        "Eight bearings on four sensors": (model.for_machine(_machine(4, 2)), RPM),
+        "Eight bearings on four sensors": (trained(sensors=4, each=2), RPM),
         f"{RPM:.0f} to {TOP_RPM:,.0f} rpm, at the lowest": (wide, RPM),
         "The same, at the highest": (wide, TOP_RPM),
     }

@@ -52,12 +52,12 @@ class Shared:
 
     @property
     def blocks(self) -> int:
-        """How many have stored twiddles: those of every pass but a large transform's last."""
+        """The most in a pass that takes its twiddles from `wave`: any but a large transform's last."""
         return max(max(RADIX, fft.points // (RADIX if fft.is_small else SQUARE)) for fft in self.ffts)
 
     @property
-    def twiddles(self) -> Floats:
-        return fourier.twiddles(self.blocks)
+    def wave(self) -> Floats:
+        return fourier.sine_wave(RADIX * self.blocks // 4)
 
     @property
     def reversed(self) -> Integers:
@@ -84,12 +84,10 @@ def store_complex(code: StraightLine, array: str, index: int, value: Complex) ->
     code.store(f"{array}[{index + 1}u] = {{}};", value[1])
 
 
-def _twiddle(code: StraightLine, j: int, held: bool = False, c_type: str | None = None) -> Complex:
+def _twiddle(code: StraightLine, j: int, held: bool = False) -> Complex:
     if held:
         return code.load(f"c{j}"), code.load(f"s{j}")
-    return code.load(f"turns[{2 * j - 2}u]", f"c{j}", c_type), code.load(
-        f"turns[{2 * j - 1}u]", f"s{j}", c_type
-    )
+    return code.load(f"turn{j}[QUARTER]", f"c{j}", "float"), code.load(f"turn{j}[0u]", f"s{j}", "float")
 
 
 def first_butterfly(points: int, target: str, real: str = "float", lanes: int = 1) -> str:
@@ -103,10 +101,10 @@ def first_butterfly(points: int, target: str, real: str = "float", lanes: int = 
 
 
 def split_butterfly(stride: int, real: str = "float") -> str:
-    """In place in `z`. The first twiddles are in locals, and the rest in `turns`."""
+    """In place in `z`. The first twiddles are in locals, and twiddle j is otherwise at `turnj`."""
     code, places = StraightLine(real, 2 * HELD_TWIDDLES), range(0, 2 * RADIX * stride, 2 * stride)
     values = [load_complex(code, "z", place, j) for j, place in enumerate(places)]
-    turns = [_twiddle(code, j, j <= HELD_TWIDDLES, "float") for j in range(1, RADIX)]
+    turns = [_twiddle(code, j, j <= HELD_TWIDDLES) for j in range(1, RADIX)]
     for place, value in zip(places, fourier.butterfly(values, turns), strict=True):
         store_complex(code, "z", place, value)
     return str(code)
@@ -115,7 +113,7 @@ def split_butterfly(stride: int, real: str = "float") -> str:
 def last_butterfly(points: int | None) -> str:
     """From the neighbours at `z` to bins an eighth of the transform apart, from `bins` on.
 
-    With no size, that distance is `gap` floats, and twiddle j is the local `turnj`.
+    With no size, that distance is `gap` floats, and twiddle j is the struct `turnj`.
     """
     code = StraightLine(held=0 if points else 2 * (RADIX - 1))
     values = [load_complex(code, "z", 2 * j, j) for j in range(RADIX)]
@@ -135,7 +133,7 @@ def last_butterflies(real: str) -> str:
     """Eight at once, from `z` and `turns` to `bins`, in order."""
     code = StraightLine(real)
     values = [load_complex(code, "z", 2 * j, j) for j in range(RADIX)]
-    turns = [_twiddle(code, j) for j in range(1, RADIX)]
+    turns = [load_complex(code, "turns", 2 * j, f"_turn{j}") for j in range(RADIX - 1)]
     for eighth, value in zip(fourier.bit_reversal(RADIX), fourier.butterfly(values, turns), strict=True):
         store_complex(code, "bins", 2 * eighth, value)
     return str(code)

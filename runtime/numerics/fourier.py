@@ -73,14 +73,18 @@ def quarter_wave(steps: int) -> Floats:
     return _sine(np.arange(steps + 1) / (2 * steps))
 
 
+def sine_wave(right_angle: int) -> Floats:
+    """A turn and an eighth of it, so that a right angle on from any twiddle's sine is its cosine."""
+    rising = quarter_wave(right_angle)
+    half = np.concatenate([rising, rising[-2:0:-1]])
+    return np.concatenate([half, -half, half[: right_angle // 2]]) + np.float32(0)
+
+
 @cache
 def twiddles(blocks: int) -> Floats:
     """(blocks, RADIX - 1, cosine and sine) of a pass with that many blocks. One with fewer has the first."""
     right_angle = RADIX * blocks // 4
-    rising = quarter_wave(right_angle)
-    half = np.concatenate([rising, rising[-2:0:-1]])
-    wave = np.concatenate([half, -half, half]) + np.float32(0)
-    angles = np.outer(bit_reversal(blocks), np.arange(1, RADIX))
+    wave, angles = sine_wave(right_angle), np.outer(bit_reversal(blocks), np.arange(1, RADIX))
     return np.stack([wave[angles + right_angle], wave[angles]], axis=-1)
 
 
@@ -162,7 +166,7 @@ class Fft:
             loops = [
                 Loop("first", [_FIRST_PASS[radix]] * (points // radix)),
                 *(
-                    Loop("split", [1145 if s <= SQUARE else 1260] * (points // SQUARE), s)
+                    Loop("split", [1160 if s <= SQUARE else 1270] * (points // SQUARE), s)
                     for s in later_strides(points)[:-1]
                 ),
                 Loop(

@@ -8,7 +8,7 @@ import numpy as np
 from bearingwatch.codegen.rendering import Optimize, Renderer
 from bearingwatch.codegen.verification.sizes import measure_sizes
 from bearingwatch.common.errors import InputError
-from bearingwatch.runtime.model.known_answers import STAND_IN_ORDERS
+from bearingwatch.runtime.model.known_answers import runnable
 from bearingwatch.runtime.model.model import Model
 from bearingwatch.runtime.model.network import Layer, Network, Scaling
 
@@ -62,15 +62,13 @@ class MemoryBudget:
         return {"RAM": self.max_ram, "flash": self.max_flash}
 
     def _measure(self, model: Model) -> tuple[int, int]:
-        sizes = measure_sizes(
-            Renderer(model.for_bearing(model.orders or STAND_IN_ORDERS), optimize=self.optimize)
-        )
+        sizes = measure_sizes(Renderer(runnable(model), optimize=self.optimize))
         return sizes.ram + sizes.stack, sizes.flash
 
 
 def _table_words(model: Model) -> int:
-    boxes = 2 * model.novelty.lows.size if model.novelty else 0
-    return model.network.size + 3 * len(model.scaling.inputs) + boxes
+    regions = 2 * model.novelty.lows.size if model.novelty else 0
+    return model.network.size + 3 * len(model.scaling.inputs) + regions
 
 
 def _with_smallest_classifier(model: Model) -> Model:

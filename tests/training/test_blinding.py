@@ -62,7 +62,18 @@ def test_the_spellings_of_healthy_are_one_label(tone, labels):
 
 @pytest.mark.parametrize(
     "label",
-    ["healty", "helathy", "Heathly", "health", "norml", "healthy2", "baseline", "no fault", "OK (new)"],
+    [
+        "healty",
+        "helathy",
+        "hlthy",
+        "Heathly",
+        "health",
+        "norml",
+        "healthy2",
+        "baseline",
+        "no fault",
+        "OK (new)",
+    ],
 )
 def test_a_label_that_was_meant_as_healthy_is_refused(tone, label):
     with pytest.raises(InputError, match="looks like a sound bearing's"):
@@ -75,6 +86,11 @@ def test_a_label_that_was_meant_as_healthy_is_refused(tone, label):
 )
 def test_a_label_that_means_a_fault_is_kept(tone, label):
     assert read([tone("healthy", 0), tone(label, 1, frequency=0.1)], None, SILENT)[1].label == label
+
+
+def test_one_odd_label_among_healthy_rows_does_not_stop_the_planting(tone, quick):
+    rows = [tone(label, n, frequency=0.05) for n, label in enumerate(["healthy"] * 4 + ["gesund"])]
+    assert "fault" in bearingwatch.train(rows, recipe=quick(holdout={"refit": False})).model.labels
 
 
 def test_recordings_of_one_fault_cost_no_other(with_outer):

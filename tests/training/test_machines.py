@@ -86,13 +86,24 @@ def test_spikes_shaft_blows_and_knocks_are_no_fault(model, hertz):
     assert sum(model.verdicts[v] in FAULTS for v in verdicts_beside(model, blows).verdicts) <= 1
 
 
+@pytest.mark.parametrize("colour", ["white", "flicker", "drift"])
+@pytest.mark.parametrize("hum", [0, 30])
+def test_bare_noise_is_no_machine(model, colour, hum):
+    white = np.random.default_rng(0).standard_normal((8, model.window, 2))
+    falling = np.linspace(1 / model.window, 1, model.window // 2 + 1)[:, None] ** -0.5
+    flicker = np.fft.irfft(np.fft.rfft(white, axis=1) * falling, axis=1)
+    noise = {"white": white, "flicker": flicker, "drift": white.cumsum(axis=1)}[colour]
+    noise += hum * np.sin(2 * np.pi * 50 / RATE * np.arange(model.window))[:, None]
+    assert set(diagnose_windows(model, noise, 1500).each[0].reasons) == {bearingwatch.Reason.NO_MACHINE}
+
+
 def test_a_simulated_level_sets_no_limit(model):
     usual, loud = (verdicts_beside(model, lambda _, sound, __, g=gain: g * sound) for gain in (0, 1023))
     np.testing.assert_array_equal(usual.verdicts, loud.verdicts)
 
 
 def test_each_labelled_bearing_of_a_growing_fault_is_scored(model):
-    rows = list(life(MACHINE, "inner", 1.5, 20, seed=1))
+    rows = list(life(MACHINE, "inner", 1.5, 20, seed=2))
     scores = score_recordings(model, rows)
     assert {label: sum(row.values()) for label, row in scores.confusion.items()} == {
         "healthy": 20,

@@ -19,8 +19,8 @@ from bearingwatch.trainer.simulation.rotation import Rotation
 DEFAULT_SNAPSHOTS = 80
 _START, _INTERVAL = datetime(2030, 1, 1), timedelta(hours=1)
 _SOUND_SHARE = 0.5
-_FIRST_LINE_DB = 14
-_GROWTH_DB = 24
+_FIRST_LINE_DB = 16
+_GROWTH_DB = 22
 _RMS = 0.05
 
 

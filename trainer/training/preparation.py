@@ -23,11 +23,14 @@ from bearingwatch.trainer.recordings.batches import batches, require_speed, requ
 from bearingwatch.trainer.recordings.request import blaming
 from bearingwatch.trainer.scoring.provenance import is_synthetic, second_fault, synthetic_note
 from bearingwatch.trainer.scoring.scores import Outcome, Scores
+from bearingwatch.trainer.simulation.condition import ANY_FAULT
+from bearingwatch.trainer.simulation.planting import planted_copies
 from bearingwatch.trainer.training.corpus import Corpus, Entry, Windows, measure_windows
 
 # A label of the user's own stands for a fault if this share of its windows shows that fault's line so high.
 _PLAIN_LINE_DB = 14
 _PLAIN_SHARE = 0.1
+_FEW_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,8 @@ def prepare(
     """`unscored` are further recordings to learn from. `stages` replace the recipe's own."""
     require_range("the seed", seed, 0, 2**64 - 1)
     given, first = [*recordings, *unscored], recordings[0]
+    if all(one.label == first.label for one in given) and ("|" in first.label or not is_healthy(first.label)):
+        raise InputError(f"{first.source}: every row has this one label, {first.label}; training needs two")
     if recipe.uses_speed:
         require_speed(given, f"the {recipe.name} recipe")
     stages = stages or design(given, recipe, window)
@@ -144,8 +149,6 @@ def _with_planted_faults(
     prepared: Prepared, recordings: Sequence[Recording], seed: int, jobs: int, progress: Progress
 ) -> Prepared:
     """So that the model knows every kind of fault, whichever of them were recorded."""
-    from bearingwatch.trainer.simulation.planting import planted_copies
-
     corpus = prepared.corpus
     hosts = [number for number, one in enumerate(recordings) if is_healthy(one.label)]
     only_healthy = len(hosts) == len(recordings)
@@ -174,15 +177,16 @@ def _with_planted_faults(
 
 
 def _labels_to_plant(prepared: Prepared, only_healthy: bool) -> tuple[str, ...]:
-    from bearingwatch.trainer.simulation.condition import ANY_FAULT
-
     corpus, recipe = prepared.corpus, prepared.recipe
     if not (only_healthy or recipe.plant) or any("|" in label for label in corpus.labels):
         return ()
     if not recipe.uses_speed:
         lacking = not {"inner", "outer", "ball"} <= set(corpus.labels) and ANY_FAULT not in corpus.labels
         plantable = all(map(has_speed_and_orders, prepared.recordings))
-        return (ANY_FAULT,) if only_healthy or (lacking and plantable) else ()
+        # One odd label among many healthy rows may be a slip, and must not be all that can raise an alarm.
+        odd = [entry.label for entry in corpus.entries if not is_healthy(entry.label)]
+        stray = len(odd) == 1 and odd[0] not in FAULTS and len(corpus.entries) > _FEW_ROWS
+        return (ANY_FAULT,) if only_healthy or (lacking and (plantable or stray)) else ()
     # A few real bearings with one fault teach less of it than many simulated ones, so both are used.
     simulated = {entry.label for entry in corpus.entries if entry.synthetic and entry.scored}
     return tuple(fault for fault in FAULTS if fault not in simulated | _under_other_names(corpus))

@@ -107,10 +107,6 @@ def _require_plain_labels(recordings: Sequence[Recording], progress: Progress) -
         progress.note(f"Warning: {problem}.")
     if len(labels) > 1:
         require_labels(labels)
-    elif faults or "|" in labels[0]:
-        raise InputError(
-            f"{recordings[0].source}: every row has this one label, {labels[0]}; training needs two"
-        )
 
 
 def _words(label: str) -> list[str]:
@@ -121,7 +117,7 @@ def _misspells_healthy(label: str) -> bool:
     word = "".join(_words(label))
     near = get_close_matches(word, HEALTHY_NAMES, 1, _MISSPELT)
     # A prefix turns the meaning round, as in `unhealthy` and `nok`.
-    return any(name[0] == word[0] and abs(len(name) - len(word)) <= 1 for name in near) and not (
+    return any(name[0] == word[0] and abs(len(name) - len(word)) <= 2 for name in near) and not (
         word in _SOUND_WORDS or _DAMAGE.search(" ".join(_words(label)))
     )
 

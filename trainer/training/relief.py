@@ -18,6 +18,8 @@ _SAMPLES_PER_TRIAL = 1 << 16
 _FEWEST_WINDOWS = 4
 # Where drift is as strong as the white noise, in cycles a sample.
 _DRIFT_CORNERS = np.geomspace(0.03, 1.0, 7)
+# The same for an amplifier's flicker noise, which falls by 3 dB an octave.
+_FLICKER_CORNERS = (0.1, 0.5, 10.0)
 # The same for what leaks through a loose mount, which falls by 12 dB an octave.
 _LEAK_CORNERS = np.geomspace(0.04, 0.25, 9)
 # Hum so far above the noise leaks into every band.
@@ -82,7 +84,8 @@ def _noises(window: int, sample_rate: float) -> Iterator[Doubles]:
     walk = (np.pi / np.sin(np.pi * np.maximum(frequencies, 1 / window))) ** 2
     drifts = [corner**2 * walk for corner in _DRIFT_CORNERS]
     leaks = [(corner / np.maximum(frequencies, _LEAK_CORNERS[0] / 4)) ** 4 for corner in _LEAK_CORNERS]
-    for added in (0, rumble, *drifts, *leaks):
+    flickers = [corner / np.maximum(frequencies, 1 / window) for corner in _FLICKER_CORNERS]
+    for added in (0, rumble, *drifts, *flickers, *leaks):
         yield fft.irfft(spectrum * np.sqrt(1 + added), len(white)).reshape(count, window)
     hum = np.sin(2 * np.pi * min(_HUM_HERTZ / sample_rate, _RUMBLE_SHARE / 2) * np.arange(len(white)))
     for gain in _HUM_GAINS:

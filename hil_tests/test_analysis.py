@@ -74,8 +74,8 @@ def test_misra(generated, need, tmp_path):
     assert findings, "the add-on did not run: it would have reported the deviations"
 
 
-@pytest.mark.parametrize("compiler", ["gcc", pytest.param("clang", marks=pytest.mark.matrix)])
-def test_random_use_under_the_sanitizers(generated, host, need, tmp_path, compiler):
+def test_random_use_under_the_sanitizers(generated, host, need, tmp_path):
+    compiler = "clang" if generated.model.machine else "gcc"
     need(compiler)
     program = build_program("random_use.c", generated, host, tmp_path, compiler=compiler, flags=SANITIZERS)
     windows, diagnosed = np.frombuffer(run_program(host, program), np.uint32)

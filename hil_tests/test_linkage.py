@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 
+import msgspec
 import pytest
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
@@ -12,7 +13,6 @@ from bearingwatch.codegen.generation import generate
 from bearingwatch.codegen.targets.running import run_program
 from bearingwatch.codegen.targets.toolchain import find_toolchain
 
-from . import models
 from .building import PROGRAMS, build_program, library_objects
 
 STRICT = [
@@ -47,19 +47,23 @@ def undefined_and_writable(objects):
 
 
 @pytest.mark.parametrize(
-    ("name", "compiler", "level"),
+    ("model", "name", "compiler", "level"),
     [
-        ("cortex-m4", "gcc", "-O2"),
-        ("cortex-m3", "gcc", "-Os"),
-        *(slow("cortex-m4", "gcc", level) for level in ("-O0", "-O3", "-Os")),
-        *(slow("cortex-m4", "clang", level) for level in ("-O0", "-O2", "-Os")),
-        *(slow(name, "gcc", "-O2") for name in ("host", "aarch64", "powerpc", "riscv32")),
-        slow("host", "clang", "-O2"),
+        ("small", "cortex-m4", "gcc", "-O2"),
+        ("small", "cortex-m3", "gcc", "-Os"),
+        *(slow(model, "cortex-m4", "gcc", "-O2") for model in ("every_stage", "machine", "in_place")),
+        *(slow(model, "cortex-m4", "clang", "-Os") for model in ("every_option", "machine", "in_place")),
+        *(slow("every_option", "cortex-m4", "gcc", level) for level in ("-O0", "-Os")),
+        *(slow("every_stage", "cortex-m4", "clang", level) for level in ("-O0", "-O2")),
+        *(slow("machine", name, "gcc", "-O3") for name in ("cortex-m3", "cortex-m33", "cortex-r5f", "host")),
+        *(slow("every_stage", name, "gcc", "-O2") for name in ("aarch64", "powerpc", "riscv32")),
+        slow("machine", "host", "clang", "-O2"),
     ],
 )
 def test_it_compiles_alone_without_warnings_and_needs_nothing(
-    generated, target, need, tmp_path, name, compiler, level
+    library, target, need, tmp_path, model, name, compiler, level
 ):
+    generated = library(model)
     need(compiler)
     toolchain = find_toolchain(target(name), compiler, [level, *STRICT, "-fno-pic"])
     alone = [shutil.copy(path, tmp_path) for path in generated.folder.glob("*.[ch]")]
@@ -74,9 +78,11 @@ def test_it_compiles_alone_without_warnings_and_needs_nothing(
         assert undefined == set()
 
 
-def test_two_prefixes_link_into_one_cpp_program(generated, target, need, tmp_path):
+@pytest.mark.parametrize("model", ["small", slow("machine")])
+def test_two_prefixes_link_into_one_cpp_program(library, target, need, tmp_path, model):
     need("c++")
-    other = generate(models.model_of(generated.model.stages, seed=1), tmp_path / "fan", prefix="fan")
+    generated = library(model)
+    other = generate(msgspec.structs.replace(generated.model, units="g"), tmp_path / "fan", prefix="fan")
     toolchain = find_toolchain(target("host"), flags=["-O0"])
     objects = [*library_objects(generated, toolchain, tmp_path), *library_objects(other, toolchain, tmp_path)]
     options = ["-Wall", "-Wextra", "-pedantic", "-Werror", f"-I{generated.folder}", f"-I{other.folder}"]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from bearingwatch.runtime.features.envelope import combs, lines, order_spectrum
 from bearingwatch.runtime.features.envelope.demodulation import Blocks
@@ -53,7 +53,12 @@ class Loop(NamedTuple):
 
 class Task(NamedTuple):
     loop: Loop
-    ends_piece: bool
+    then: Literal["go_on", "pause", "pause_each"]
+    """Whether a piece ends after its last round, or after each."""
+
+    @property
+    def pieces(self) -> int:
+        return {"go_on": 0, "pause": 1, "pause_each": self.loop.end - self.loop.first}[self.then]
 
 
 @dataclass(frozen=True)
@@ -92,7 +97,7 @@ class Schedule:
 
     def pieces(self, bearings: int) -> list[tuple[int, int]]:
         block, segment, window, bearing = (
-            sum(task.ends_piece for task in program)
+            sum(task.pieces for task in program)
             for program in (self.block, self.segment, self.window, self.bearing)
         )
         due = [
@@ -178,11 +183,28 @@ def _cut(loops: Sequence[Loop]) -> list[Task]:
         # A job with no rounds still runs, since it may close the one before.
         while True:
             if tasks and left < loop.cost + _TASK_COST:
-                tasks[-1], left = Task(tasks[-1].loop, True), PLANNED_INSTRUCTIONS
+                tasks[-1], left = Task(tasks[-1].loop, "pause"), PLANNED_INSTRUCTIONS
             end = min(loop.end, first + max(int((left - _TASK_COST) / loop.cost), 1))
-            tasks.append(Task(loop._replace(first=first, end=end), False))
+            tasks.append(Task(loop._replace(first=first, end=end), "go_on"))
             left -= (end - first) * loop.cost + _TASK_COST
             first = end
             if end == loop.end:
                 break
-    return [*tasks[:-1], *(Task(task.loop, True) for task in tasks[-1:])]
+    return _joined([*tasks[:-1], *(Task(task.loop, "pause") for task in tasks[-1:])])
+
+
+def _joined(tasks: Sequence[Task]) -> list[Task]:
+    """A run of pieces that are one round each needs only one row of the table."""
+    joined: list[Task] = []
+    for task in tasks:
+        loop, before = task.loop, joined[-1].loop if joined else None
+        continues = before and (before.job, before.band, before.end) == (loop.job, loop.band, loop.first)
+        if (
+            before
+            and continues
+            and all(one.pieces == one.loop.end - one.loop.first > 0 for one in (joined[-1], task))
+        ):
+            joined[-1] = Task(before._replace(end=loop.end), "pause_each")
+        else:
+            joined.append(task)
+    return joined

@@ -119,13 +119,14 @@ def _block(design: Design, block_fft: Fft, band_fft: Fft) -> Iterator[Loop]:
     yield from _fft("block_fft", block_fft)
     yield Loop("step", 150 + 700 * design.zones)
     for band, (low, high) in enumerate(pairwise(design.edges)):
+        if high - low < blocks.points:
+            yield Loop("pad", 2 * GRAIN, 2 * blocks.points // GRAIN, band, 2 * (high - low) // GRAIN)
         for level, (first, end) in enumerate(pairwise(design.level_edges)):
             if max(low, first) < min(high, end):
                 yield Loop("whiten", 20, min(high, end), band, max(low, first), level)
-        yield Loop("pad", 5.5, blocks.points, band, high - low)
         yield from _fft("band_fft", band_fft)
         yield Loop("store", 48, blocks.kept.stop, band, blocks.kept.start)
-    yield Loop("end_block", 250)
+    yield Loop("end_block", 300)
 
 
 def _powers(design: Design, band: int, fft: Fft) -> Iterator[Loop]:
@@ -180,16 +181,13 @@ def _cut(loops: Sequence[Loop]) -> list[Task]:
     left = float(PLANNED_INSTRUCTIONS)
     for loop in loops:
         first = loop.first
-        # A job with no rounds still runs, since it may close the one before.
-        while True:
+        while first < loop.end:
             if tasks and left < loop.cost + _TASK_COST:
                 tasks[-1], left = Task(tasks[-1].loop, "pause"), PLANNED_INSTRUCTIONS
             end = min(loop.end, first + max(int((left - _TASK_COST) / loop.cost), 1))
             tasks.append(Task(loop._replace(first=first, end=end), "go_on"))
             left -= (end - first) * loop.cost + _TASK_COST
             first = end
-            if end == loop.end:
-                break
     return _joined([*tasks[:-1], *(Task(task.loop, "pause") for task in tasks[-1:])])
 
 

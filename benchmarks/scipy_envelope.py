@@ -96,10 +96,8 @@ def features(stage: Envelope, shafts: Shafts, windows: Floats, rpm: float) -> Fl
     gain, offset = order_spectrum.pooling(stage.bands)
     views = heights.to_heights(np.concatenate([ratios, [ratios.sum(axis=0) * gain + offset]]))
     hertz = (scales["hertz_scale"] / step for step in (steps.max(axis=1), steps.min(axis=1)))
-    rulers = heights.Rulers(
-        np.full_like(counts, scales["order_scale"] / step_scale), stage.capacity / counts, *hertz
-    )
-    found = stage._line_features(views, rulers, shafts[0], shafts) | _loudness(
-        stage, np.log(sizes), envelopes
-    )
+    order = np.full_like(counts, scales["order_scale"] / step_scale)
+    rulers = heights.Rulers(order, (stage.capacity / counts).astype(np.float32), *hertz)
+    found = stage._line_features(views, rulers, shafts[0], shafts)
+    found |= _loudness(stage, np.log(sizes), envelopes)
     return np.stack([found[name] for name in stage.names()], axis=1).astype(np.float32)

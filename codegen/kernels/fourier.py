@@ -84,9 +84,7 @@ def store_complex(code: StraightLine, array: str, index: int, value: Complex) ->
     code.store(f"{array}[{index + 1}u] = {{}};", value[1])
 
 
-def _twiddle(code: StraightLine, j: int, held: bool = False) -> Complex:
-    if held:
-        return code.load(f"c{j}"), code.load(f"s{j}")
+def _twiddle(code: StraightLine, j: int) -> Complex:
     return code.load(f"turn{j}[QUARTER]", f"c{j}", "float"), code.load(f"turn{j}[0u]", f"s{j}", "float")
 
 
@@ -101,10 +99,19 @@ def first_butterfly(points: int, target: str, real: str = "float", lanes: int = 
 
 
 def split_butterfly(stride: int, real: str = "float") -> str:
-    """In place in `z`. The first twiddles are in locals, and twiddle j is otherwise at `turnj`."""
+    """In place in `z`. The first twiddles are in locals, and the rest are found from `angle`."""
     code, places = StraightLine(real, 2 * HELD_TWIDDLES), range(0, 2 * RADIX * stride, 2 * stride)
     values = [load_complex(code, "z", place, j) for j, place in enumerate(places)]
-    turns = [_twiddle(code, j, j <= HELD_TWIDDLES) for j in range(1, RADIX)]
+    turns = [(code.load(f"c{j}"), code.load(f"s{j}")) for j in range(1, HELD_TWIDDLES + 1)]
+    for j in range(HELD_TWIDDLES + 1, RADIX):
+        # The remainder changes nothing, but the proof loses the angle's bound in the inner loop.
+        sine = f"{j}u * (angle % BLOCKS)"
+        turns.append(
+            (
+                code.load(f"wave[({sine}) + QUARTER]", f"c{j}", "float"),
+                code.load(f"wave[{sine}]", f"s{j}", "float"),
+            )
+        )
     for place, value in zip(places, fourier.butterfly(values, turns), strict=True):
         store_complex(code, "z", place, value)
     return str(code)

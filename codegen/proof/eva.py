@@ -14,7 +14,7 @@ from bearingwatch.codegen.targets.tools import ToolError, require_program, run_t
 SEMANTICS = ("-machdep", "x86_32", "-warn-special-float", "none")
 # These trade precision for time. None of them can hide an error.
 _EFFORT = (
-    *("-eva-plevel", "4", "-eva-widening-delay", "1", "-eva-widening-period", "1"),
+    *("-eva-plevel", "4"),
     *("-eva-domains", "octagon,gauges", "-eva-octagon-through-calls", "-eva-no-remove-redundant-alarms"),
 )
 _QUIET = ("-eva-no-print", "-eva-msg-key=-initial-state")

@@ -11,7 +11,7 @@ from bearingwatch import options
 def prove(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that generate or build wrote.")],
     timeout: Annotated[
-        float | None, typer.Option(min=0.1, metavar="SECONDS", help="How long the analysis may take.")
+        float | None, typer.Option(min=0.1, metavar="SECONDS", help="How long one analysis may take.")
     ] = None,
     keep: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A new folder to leave the driver and Eva's log in.")

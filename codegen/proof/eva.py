@@ -17,6 +17,8 @@ _EFFORT = (
     *("-eva-plevel", "4"),
     *("-eva-domains", "octagon,gauges", "-eva-octagon-through-calls", "-eva-no-remove-redundant-alarms"),
 )
+# Several times quicker, but it can lose a bound that is set in an outer loop.
+_HASTY = ("-eva-widening-delay", "1", "-eva-widening-period", "1")
 _QUIET = ("-eva-no-print", "-eva-msg-key=-initial-state")
 _REPORT = "alarms.csv"
 _COVERAGE = re.compile(
@@ -54,6 +56,11 @@ class Eva:
 
     def analyse(self, arguments: Sequence[str], folder: Path, timeout: float) -> Analysis:
         """`arguments` name sources that lie with their headers in `folder`, where the log is left."""
+        hasty = self._run([*arguments, *_HASTY], folder, timeout)
+        # Each analysis is a whole proof by itself.
+        return self._run(arguments, folder, timeout) if hasty.alarms else hasty
+
+    def _run(self, arguments: Sequence[str], folder: Path, timeout: float) -> Analysis:
         command = [self.program, *arguments, *SEMANTICS, "-eva", *_EFFORT, *_QUIET]
         log = run_tool(
             [*command, "-then", "-metrics-eva-cover", "-report-csv", _REPORT],

@@ -66,4 +66,4 @@ def test_a_simulated_turbine_builds_and_verifies(cli, tmp_path, target):
     unseen = bearingwatch.simulate(
         tmp_path / "unseen", orders=turbine, rpm=(29_000, 31_000), sample_rate=102_400, bearings=100, seed=1
     )
-    assert bearingwatch.evaluate(tmp_path / "out" / "model.json", unseen).balanced_accuracy > 0.5
+    assert bearingwatch.evaluate(tmp_path / "out" / "model.json", unseen).balanced_accuracy > 0.55

@@ -211,4 +211,4 @@ def test_a_real_outer_race_fault_is_found_from_the_first_healthy_day(data):
     model = bearingwatch.train(data / "ims" / "first_day.csv").model
     recall = bearingwatch.evaluate(model, data / "ims" / "later.csv").recall
     assert recall["outer"] >= 0.95
-    assert recall["healthy"] >= 0.9
+    assert recall["healthy"] >= 0.98

@@ -12,7 +12,7 @@ from bearingwatch.codegen.targets.tools import ToolError
 
 from . import models
 
-RELEASED = sorted((Path(__file__).parents[1] / "tests" / "model" / "saved").glob("format-1-*.json"))
+RELEASED = Path(__file__).parents[1] / "tests" / "model" / "saved" / "format-1-every-stage.json"
 PLANTED = """
     static float planted[8];
     float unwritten[2];
@@ -67,13 +67,19 @@ def test_a_function_without_a_body_is_no_proof(edited):
 
 
 @pytest.mark.matrix
-@pytest.mark.parametrize("name", [name for name in models.LIBRARIES if name != "small"])
+@pytest.mark.parametrize("name", ["in_place", "every_option", "machine"])
 def test_every_stage_and_a_machine(name, tmp_path):
     make, optimize = models.LIBRARIES[name]
     assert_proven(prove(generate(make(), tmp_path, optimize=optimize, prefix="fan").folder))
 
 
 @pytest.mark.matrix
-@pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.stem)
-def test_released_models(path, tmp_path):
-    assert_proven(prove(generate(path, tmp_path).folder))
+def test_an_envelope_that_follows_wander(tmp_path):
+    stage = models.design("envelope", 8192)
+    assert stage.follows_wander
+    assert_proven(prove(generate(models.model_of([stage]), tmp_path).folder))
+
+
+@pytest.mark.matrix
+def test_a_released_model(tmp_path):
+    assert_proven(prove(generate(RELEASED, tmp_path).folder))

@@ -30,7 +30,7 @@ from bearingwatch.trainer.scoring.scores import Scores
 from bearingwatch.trainer.scoring.text import markdown
 from benchmarks import textbook
 
-SEEDS = (101, 102, 103)
+SEEDS = (201, 202, 203)
 """None of them was used in choosing features or settings."""
 CWRU, ADI, IMS, GEARBOX = "cwru/both_ends.csv", "adi/all.csv", "ims/later.csv", "gearbox/all.csv"
 WIND_ORDERS, HELICOPTER_ORDERS = Orders(6.72, 9.46, 2.87, 0.42), Orders(8.22, 10.78, 3.525, 0.43)

@@ -18,7 +18,13 @@ from bearingwatch.trainer.search.problem import Candidate, Curve, Fold, Problem,
 from bearingwatch.trainer.search.threads import one_blas_thread
 from bearingwatch.trainer.training.corpus import Corpus
 from bearingwatch.trainer.training.guards import fit_gate, fit_health, fit_novelty, fit_sensor, fit_speed
-from bearingwatch.trainer.training.inputs import fit_scaling, narrowed, select_features, ties_of
+from bearingwatch.trainer.training.inputs import (
+    fit_scaling,
+    narrowed,
+    select_features,
+    ties_of,
+    without_doubtful,
+)
 from bearingwatch.trainer.training.relief import fit_relief
 from bearingwatch.trainer.training.sharing import is_shared, one_channel, spread_network, spread_scaling
 from bearingwatch.trainer.training.splits import inner_folds
@@ -46,7 +52,7 @@ def fit(corpus: Corpus, recipe: Recipe, seed: int, budget: Budget | None, progre
         corpus, rng = corpus.valid(), np.random.default_rng(seed)
         folds = inner_folds(corpus, recipe.validation.by, recipe.validation.folds, rng)
         draft = _Draft(corpus, recipe, folds, budget)
-        if draft.shared:
+        if draft.seen is not corpus:
             corpus = draft.seen
             folds = inner_folds(corpus, recipe.validation.by, recipe.validation.folds, rng)
         inputs = draft.scaling.apply(corpus.windows.features)
@@ -72,7 +78,9 @@ class _Draft:
         self._corpus, self._alarm, self._budget = corpus, recipe.alarm, budget
         self.labels = corpus.labels
         self.shared = is_shared(corpus.stages, corpus.channels, self.labels, recipe)
-        self.seen = one_channel(corpus) if self.shared else corpus
+        self.seen = without_doubtful(
+            one_channel(corpus) if self.shared else corpus, recipe.unknown.least_line
+        )
         """What the network is trained on."""
         selected = select_features(self.seen, recipe.selection)
         self.scaling = fit_scaling(self.seen.windows.features, selected, recipe.scaling)

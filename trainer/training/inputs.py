@@ -11,6 +11,8 @@ from bearingwatch.trainer.search.grey import grey_grades
 from bearingwatch.trainer.simulation.condition import ANY_FAULT
 from bearingwatch.trainer.training.corpus import Corpus
 
+_CLEAR_DB = 1.0
+
 
 def _columns(corpus: Corpus) -> Integers:
     """(channels, features of one channel): where each is in a window's features."""
@@ -27,6 +29,22 @@ def feature_grades(corpus: Corpus, coefficient: float) -> Doubles:
 def is_blind(corpus: Corpus) -> bool:
     """Whether it has neither fault orders nor a real recording to go by."""
     return ANY_FAULT in corpus.labels and not corpus.real().any()
+
+
+def without_doubtful(corpus: Corpus, least_line: float) -> Corpus:
+    """Less the simulated windows in which chance gave a fault that isn't there a clear line in the low bands.
+
+    The longer the window, the more of them there are, and they teach the network to pass over such lines.
+    """
+    table, labels = feature_table(corpus.stages, corpus.channels), corpus.labels
+    doubtful = np.zeros(len(corpus.windows.starts), bool)
+    for index, feature in enumerate(table):
+        if feature.role == "band line" and feature.fault in labels:
+            fault = labels.index(feature.fault)
+            absent = (corpus.classes() != fault) & (corpus.second_classes() != fault)
+            doubtful |= absent & (corpus.windows.features[:, index] >= least_line + _CLEAR_DB)
+    doubtful &= ~corpus.real()
+    return kept if doubtful.any() and (kept := corpus.take(~doubtful)).labels == labels else corpus
 
 
 def select_features(corpus: Corpus, selection: Selection) -> Integers:

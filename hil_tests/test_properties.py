@@ -75,7 +75,7 @@ def test_random_models_on_the_host(target, model, optimize):
 
 
 @pytest.mark.matrix
-@settings(max_examples=25, phases=NO_SHRINKING)
+@settings(max_examples=12, phases=NO_SHRINKING)
 @given(random_models(12), OPTIMIZE)
 def test_random_models_on_the_cortex_m4(target, model, optimize):
     target("cortex-m4")

@@ -34,7 +34,6 @@ class Stage(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     """The newest `version` that this release can run."""
     uses_speed: ClassVar[bool] = False
     """Whether it needs shaft speed and fault orders, and so gives features for each bearing."""
-    stepped: ClassVar[bool] = False
     runs_in_place: ClassVar[bool] = False
     """Whether its C has `run`, which spares a push of many samples their copy."""
 

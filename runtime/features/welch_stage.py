@@ -26,7 +26,6 @@ class WelchStage:
 
     __slots__ = ()
 
-    stepped: ClassVar[bool] = True
     runs_in_place: ClassVar[bool] = True
 
     welch: Welch

@@ -102,7 +102,6 @@ class Envelope(Stage, frozen=True, tag="envelope"):
     Settings = EnvelopeSettings
     VERSION = 2
     uses_speed = True
-    stepped = True
 
     # What the template reads its constants and arithmetic from.
     combs, demodulation, heights, lines, loudness = combs, demodulation, heights, lines, loudness

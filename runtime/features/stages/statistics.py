@@ -76,7 +76,6 @@ class StatisticsSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True
 
 class Statistics(Stage, frozen=True, tag="statistics"):
     Settings = StatisticsSettings
-    stepped: ClassVar[bool] = True
     runs_in_place: ClassVar[bool] = True
     block = 32
 

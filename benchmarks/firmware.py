@@ -57,7 +57,7 @@ def _row(work: str, code: str, run: Run, ours: Run, held_samples: int = 0) -> li
 
 
 def _welch_case(stage: Peaks) -> tuple[bytes, Floats, Run]:
-    samples = vibration(stage.frames)
+    samples = vibration(stage.window)
     wanted = extract([stage], samples[None]).features[0]
     ours = run_ours(model_around(stage, widths=(2,)), "our_welch.c", samples.tobytes())
     return samples.tobytes(), wanted, _checked(ours, wanted, 0)

@@ -98,7 +98,7 @@ def cmsis_welch(welch: Welch, given: bytes, expert: bool) -> Run:
     defines = {
         "EXPERT": int(expert),
         "REMOVE_MEAN": int(welch.remove_mean),
-        "SAMPLES": f"{welch.samples}u",
+        "SAMPLES": f"{welch.window}u",
         "NFFT": f"{welch.nfft}u",
         "LENGTH": f"{welch.length}u",
         "HOP": f"{welch.hop}u",

@@ -61,12 +61,12 @@ def model_around(stage: Stage, channels: int = 1, widths: Sequence[int] = N1_WID
     return Model(
         labels=("healthy", "inner", "ball", "outer"),
         sample_rate=SAMPLE_RATE,
-        window=stage.frames,
+        window=stage.window,
         channels=channels,
         orders=ORDERS if stage.uses_speed else None,
         speed=SpeedRange(0.95 * RPM, 1.05 * RPM, 0.02) if stage.uses_speed else None,
         stages=(stage,),
-        sensor=SensorLimits.for_window(stage.frames),
+        sensor=SensorLimits.for_window(stage.window),
         health=Health(
             np.zeros(channels, np.float32),
             100.0,

@@ -21,7 +21,7 @@ def _tools(need):
 )
 def test_the_benchmark_workloads(stage, source, ceiling):
     assert (
-        run_ours(model_around(stage), source, vibration(stage.frames).tobytes()).cost.instructions <= ceiling
+        run_ours(model_around(stage), source, vibration(stage.window).tobytes()).cost.instructions <= ceiling
     )
 
 

@@ -7,12 +7,12 @@ from bearingwatch.runtime.features.welch import Welch
 
 
 def spectral_probes(welch: Welch) -> dict[str, Floats]:
-    time = np.arange(welch.samples)
+    time = np.arange(welch.window)
     middle = welch.length // 2
     # One impulse has a flat spectrum, so rounding leaves plateaus; two have a comb of equal peaks.
     impulse = time == middle
-    pair = impulse | (time == (middle + max(1, welch.length // 3)) % welch.samples)
-    sweep = np.sin(0.5 * np.pi * time**2 / welch.samples)
+    pair = impulse | (time == (middle + max(1, welch.length // 3)) % welch.window)
+    sweep = np.sin(0.5 * np.pi * time**2 / welch.window)
     signals = {
         "flat spectrum": impulse,
         "tied peaks": pair,

@@ -60,9 +60,13 @@ class Stage(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return self
 
     @property
-    def frames(self) -> int:
+    def window(self) -> int:
         """The window that it was designed for."""
         raise NotImplementedError
+
+    @property
+    def frames(self) -> int:
+        return self.window
 
     @property
     def remembers(self) -> bool:

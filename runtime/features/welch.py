@@ -45,7 +45,7 @@ class WelchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Welch(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     rough_stride = 17
 
-    samples: int
+    window: int = msgspec.field(name="samples")
     """How many samples make one estimate."""
     sample_rate: float
     taper: Taper
@@ -63,21 +63,21 @@ class Welch(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         require_range("nfft", self.nfft, MIN_NFFT, MAX_NFFT)
         require_range("the segment length", self.length, _MIN_LENGTH, self.nfft)
         require_range("the overlap", self.overlap, 0, self.length - 1)
-        require_range("the window", self.samples, self.length, MAX_WINDOW)
+        require_range("the window", self.window, self.length, MAX_WINDOW)
         if not 0 < self.sample_rate < math.inf:
             raise InputError(f"the sample rate is {self.sample_rate}; it must be positive")
 
     @classmethod
-    def design(cls, settings: WelchSettings, samples: int, sample_rate: float) -> Self:
+    def design(cls, settings: WelchSettings, window: int, sample_rate: float) -> Self:
         length = settings.length
         nfft = max(256, 1 << (length - 1).bit_length()) if settings.nfft is None else settings.nfft
         require_range("nfft", nfft, MIN_NFFT, MAX_NFFT)
         if nfft & (nfft - 1):
             raise InputError(f"nfft is {nfft}; it must be a power of two")
         overlap = length // 2 if settings.overlap is None else settings.overlap
-        few = samples < length + _MOST_SEGMENTS_HELD * (length - overlap)
+        few = window < length + _MOST_SEGMENTS_HELD * (length - overlap)
         mean: Mean = "kept" if not settings.remove_mean else "held" if few else "corrected"
-        return cls(samples, float(sample_rate), settings.taper, length, overlap, best_radices(nfft), mean)
+        return cls(window, float(sample_rate), settings.taper, length, overlap, best_radices(nfft), mean)
 
     @property
     def remove_mean(self) -> bool:
@@ -101,12 +101,12 @@ class Welch(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def segments(self) -> int:
-        return (self.samples - self.overlap) // self.hop
+        return (self.window - self.overlap) // self.hop
 
     @property
     def unused(self) -> int:
         """Samples after the last whole segment."""
-        return self.samples - self.overlap - self.segments * self.hop
+        return self.window - self.overlap - self.segments * self.hop
 
     @property
     def plan(self) -> FftPlan:
@@ -135,7 +135,7 @@ class Welch(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return np.float32(math.sqrt(self.segments))
 
     def psd(self, signals: Floats) -> Floats:
-        """(n, samples) to (n, bins), in the signal's unit squared per hertz."""
+        """(n, window) to (n, bins), in the signal's unit squared per hertz."""
         by_time = time_first(signals)
         if self.mean == "corrected":
             stored = self._corrected_power(by_time)
@@ -143,11 +143,11 @@ class Welch(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             # Once a rough mean is off, a large offset cannot swamp the sum.
             some = by_time[:: self.rough_stride]
             shifted = by_time - ordered_sum(some, axis=0) / np.float32(len(some))
-            stored = self._power(shifted - ordered_sum(shifted, axis=0) / np.float32(self.samples))
+            stored = self._power(shifted - ordered_sum(shifted, axis=0) / np.float32(self.window))
         else:
             stored = self._power(by_time)
             # The last samples are in no segment, but must spoil the result if they are not finite.
-            stored[0] += ordered_sum(by_time[self.samples - self.unused :] * np.float32(0), axis=0)
+            stored[0] += ordered_sum(by_time[self.window - self.unused :] * np.float32(0), axis=0)
         psd = self.plan.one_sided(stored, self.scale).T
         # Correcting for the mean can round an empty bin to just below zero.
         return np.where(psd < 0, np.float32(0), psd) if self.mean == "corrected" else psd
@@ -171,7 +171,7 @@ class Welch(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         shifted = by_time - pivot
         stacked = ordered_sum(self._cut(shifted), axis=1)
         once_each = np.concatenate([stacked[: self.hop], shifted[self.segments * self.hop :]])
-        mean = ordered_sum(once_each, axis=0) / np.float32(self.samples)
+        mean = ordered_sum(once_each, axis=0) / np.float32(self.window)
         average = stacked * (np.float32(1) / self.root_segments)
         scatter = self._power(shifted) - self._power(average)
         return scatter + self._power(average - mean * self.root_segments)

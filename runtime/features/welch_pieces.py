@@ -86,7 +86,7 @@ class WelchPieces:
     def held(self) -> int:
         """The samples that they span; with the mean `held`, the window."""
         welch = self.welch
-        return welch.samples if welch.mean == "held" else welch.overlap + self.batch * welch.hop
+        return welch.window if welch.mean == "held" else welch.overlap + self.batch * welch.hop
 
     @property
     def carried(self) -> int:
@@ -104,9 +104,9 @@ class WelchPieces:
         welch, loops = self.welch, []
         if welch.mean == "held":
             loops += [
-                _loop("sum_rough", len(range(0, welch.samples, welch.rough_stride)), 6),
-                _loop("centre_rounds", welch.samples // self.UNROLLED, 76),
-                _loop("centre_rest", welch.samples % self.UNROLLED, 8),
+                _loop("sum_rough", len(range(0, welch.window, welch.rough_stride)), 6),
+                _loop("centre_rounds", welch.window // self.UNROLLED, 76),
+                _loop("centre_rest", welch.window % self.UNROLLED, 8),
             ]
         return cut_into_pieces([*loops, *self._segments(self.batch), _loop("carry", self.carried, 4)])
 
@@ -162,7 +162,7 @@ class WelchPieces:
     @property
     def due(self) -> list[tuple[int, int]]:
         """The frames taken at the end of each batch, and the pieces then due."""
-        ends = range(self.held, self.welch.samples + 1, self.held - self.carried)
+        ends = range(self.held, self.welch.window + 1, self.held - self.carried)
         return [(end, len(self.working) + len(self.opening) * (end == self.held)) for end in ends]
 
 

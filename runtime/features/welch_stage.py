@@ -1,6 +1,5 @@
 """What the stages that read a Welch PSD have in common."""
 
-from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -11,7 +10,7 @@ from bearingwatch.common.limits import require_range
 from bearingwatch.runtime.features.peak_picking import MAX_PEAKS
 from bearingwatch.runtime.features.probe_signals import spectral_probes
 from bearingwatch.runtime.features.stage import Sensors
-from bearingwatch.runtime.features.table import Feature, Parameter
+from bearingwatch.runtime.features.table import Parameter
 from bearingwatch.runtime.features.welch import Welch
 from bearingwatch.runtime.features.welch_pieces import WelchPieces, welch_pieces
 from bearingwatch.runtime.numerics.pieces import Loop, Stretch, cut_into_pieces
@@ -34,24 +33,22 @@ class WelchStage:
 
     def __post_init__(self) -> None:
         require_range("the number of peaks", self.peaks, 1, MAX_PEAKS)
-        # C writes peaks and bands in loops, so their slots follow from the settings alone.
-        if self.features not in (None, tuple(feature.name for feature in self.table())):
-            raise InputError("the features of a Welch stage are not those that its settings give")
+        # C writes peaks and bands in loops, so they come first and whole. Any later feature follows them.
+        looped = self.released_features()  # type: ignore[attr-defined]
+        if self.features is not None and self.features[: len(looped)] != looped:
+            raise InputError("a Welch stage's features must start with the peaks and bands of its settings")
 
     @classmethod
     def kind(cls) -> str:
         return super().kind()  # type: ignore[misc]
-
-    def table(self) -> Sequence[Feature]:
-        raise NotImplementedError
 
     @property
     def bins_used(self) -> int:
         return self.welch.bins
 
     @property
-    def frames(self) -> int:
-        return self.welch.samples
+    def window(self) -> int:
+        return self.welch.window
 
     @property
     def cut(self) -> WelchPieces:
@@ -76,7 +73,7 @@ class WelchStage:
         return cut_into_pieces([*self.cut.ending, *self.reading])
 
     def pieces(self, sensors: Sensors) -> list[tuple[int, int]]:
-        return [*self.cut.due, (self.frames, len(self.finishing))]
+        return [*self.cut.due, (self.window, len(self.finishing))]
 
     def tables(self, sensors: Sensors) -> dict[str, Parameter]:
         welch, constants = self.welch, f"BW_{self.kind().upper()}"

@@ -111,8 +111,9 @@ def _hashed(value: Any) -> Any:
         return [_hashed(item) for item in value]
     if not isinstance(value, msgspec.Struct):
         return value
-    unsaid = {field.name: field.default for field in _fields(type(value)) if field.name not in _ALWAYS_HASHED}
-    content = msgspec.structs.asdict(value)
+    fields = _fields(type(value))
+    unsaid = {field.encode_name: field.default for field in fields if field.name not in _ALWAYS_HASHED}
+    content = {field.encode_name: getattr(value, field.name) for field in fields}
     if isinstance(value, Stage):
         unsaid["features"], content["kind"] = value.released_features(), value.kind()
     return {

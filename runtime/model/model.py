@@ -70,7 +70,7 @@ class Model(msgspec.Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_
     def _check_stages(self) -> None:
         if not self.stages or len({stage.kind() for stage in self.stages}) != len(self.stages):
             raise InputError("a model needs at least one stage, and may use each kind only once")
-        if any(stage.frames != self.window for stage in self.stages):
+        if any(stage.window != self.window for stage in self.stages):
             raise InputError(f"a stage was designed for another window than the model's {self.window}")
         if any(stage.uses_speed for stage in self.stages) != (self.speed is not None):
             raise InputError("a model has a speed range exactly when one of its stages uses speed")

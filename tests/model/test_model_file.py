@@ -8,6 +8,7 @@ import pytest
 from bearingwatch import InputError, load_model, model_hash, save_model
 from bearingwatch.codegen.workloads import W1, model_around
 from bearingwatch.runtime.features.extraction import extract
+from bearingwatch.runtime.features.stages.statistics import Statistics
 from bearingwatch.runtime.model.network import Layer, Network
 
 SAVED = sorted((Path(__file__).parent / "saved").glob("*.json"))
@@ -125,5 +126,7 @@ def test_a_released_model_keeps_its_hash_when_saved_again(path, tmp_path):
 
 def test_a_model_may_use_some_of_a_stages_features_in_its_own_order():
     windows = np.random.default_rng(0).standard_normal((2, 4096, 1), np.float32)
-    some = msgspec.structs.replace(W1, features=("peak 2 density", "peak 1 frequency"))
-    assert (extract([some], windows).features == extract([W1], windows).features[:, [3, 0]]).all()
+    some = Statistics(4096, features=("peak", "standard deviation"))
+    assert (
+        extract([some], windows).features == extract([Statistics(4096)], windows).features[:, [3, 0]]
+    ).all()

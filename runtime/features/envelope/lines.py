@@ -293,7 +293,9 @@ def find_lines(
         )
         for (scores, place, view), spacing in zip(swept, table[:, 1], strict=True)
     ]
-    return Lines(decibels(np.stack([scores for scores, _, _ in swept])), decibels(np.stack(sidebands)))
+    return Lines(
+        score_decibels(np.stack([scores for scores, _, _ in swept])), score_decibels(np.stack(sidebands))
+    )
 
 
 def _sidebands(heights: Heights, place: Floats, spacing: Floats) -> Integers:
@@ -302,7 +304,7 @@ def _sidebands(heights: Heights, place: Floats, spacing: Floats) -> Integers:
     return at_places(heights, np.stack(places, axis=1)).sum(axis=1)
 
 
-def decibels(scores: Integers) -> Floats:
+def score_decibels(scores: Integers) -> Floats:
     return scores.astype(np.float32) * DECIBELS_PER_SCORE
 
 

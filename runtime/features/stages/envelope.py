@@ -224,10 +224,6 @@ class Envelope(Stage, frozen=True, tag="envelope"):
         return any(feature.name in (self.features or ()) for feature in _COMBS)
 
     @property
-    def frames(self) -> int:
-        return self.window
-
-    @property
     def remembers(self) -> bool:
         return self.remembered > 1
 
@@ -380,9 +376,9 @@ class Envelope(Stage, frozen=True, tag="envelope"):
         others = np.array([other.ratio for other in shafts], np.float32) / np.float32(own.ratio)
         table = lines.patterns(own.orders, self.tolerance)
         found = lines.find_lines(views, rulers, turning, others, table, self.slip)
-        stray = lines.decibels(lines.stray(views[-1], turning.order, rulers.resolution))
+        stray = lines.score_decibels(lines.stray(views[-1], turning.order, rulers.resolution))
         features = {
-            "shaft line dB": lines.decibels(turning.score),
+            "shaft line dB": lines.score_decibels(turning.score),
             "stray line dB": stray - found.each.max(axis=(0, 1)),
             "speed correction": turning.order / stated - np.float32(1),
         }

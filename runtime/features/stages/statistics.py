@@ -79,30 +79,26 @@ class Statistics(Stage, frozen=True, tag="statistics"):
     runs_in_place: ClassVar[bool] = True
     block = 32
 
-    samples: int
+    window: int = msgspec.field(name="samples")
 
     def __post_init__(self) -> None:
-        require_range("the window", self.samples, 2, MAX_WINDOW)
+        require_range("the window", self.window, 2, MAX_WINDOW)
 
     @classmethod
     def design(cls, settings: StatisticsSettings, recordings: Sequence[Recording], window: int) -> Self:
         return cls(window)
 
     @property
-    def frames(self) -> int:
-        return self.samples
-
-    @property
     def batch(self) -> int:
         """The blocks that C gathers for its work: a power of two within the window and one piece."""
-        return min(1 << max(1, self.samples // self.block).bit_length() - 1, _LARGEST_BATCH)
+        return min(1 << max(1, self.window // self.block).bit_length() - 1, _LARGEST_BATCH)
 
     def table(self) -> Sequence[Feature]:
         return _TABLE
 
     def pieces(self, sensors: Sensors) -> list[tuple[int, int]]:
         held = self.batch * self.block
-        return [*((end, 1) for end in range(held, self.samples + 1, held)), (self.samples, 1)]
+        return [*((end, 1) for end in range(held, self.window + 1, held)), (self.window, 1)]
 
     def compute(self, samples: Floats, rpm: Floats, shafts: Shafts, memory: StageMemory | None) -> Computed:
         by_time = time_first(samples)
@@ -110,7 +106,7 @@ class Statistics(Stage, frozen=True, tag="statistics"):
         centre = ordered_sum(opening, axis=0) / np.float32(len(opening))
         size = np.abs(by_time)
         totals = np.stack([self._total(term) for term in terms(by_time, size, centre, sqrt)])
-        variance, features = formulas(list(totals / np.float32(self.samples)), centre, size.max(axis=0), sqrt)
+        variance, features = formulas(list(totals / np.float32(self.window)), centre, size.max(axis=0), sqrt)
         return {"totals": totals.T, "features": features, "level": decibels(variance)}
 
     def _total(self, terms: Floats) -> Floats:

@@ -83,7 +83,7 @@ class Corpus:
 
     @property
     def window(self) -> int:
-        return self.stages[0].frames
+        return self.stages[0].window
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -138,7 +138,7 @@ def widest_speed_range(stages: Sequence[Stage]) -> SpeedRange | None:
 def measure_windows(
     recordings: Sequence[Recording], stages: Sequence[Stage], min_windows: int, jobs: int, progress: Progress
 ) -> Windows:
-    window = stages[0].frames
+    window = stages[0].window
     uses_speed = any(stage.uses_speed for stage in stages)
     work = batches(recordings, window, by_orders=uses_speed, starts=_starts(recordings, window, min_windows))
     parts = []

@@ -56,7 +56,7 @@ def material_for(
         )
     if recipe.uses_speed:
         require_speed(placed, f"the {recipe.name} recipe")
-    window = design([*placed, *_outlines(machine)], recipe, window)[0].frames
+    window = design([*placed, *_outlines(machine)], recipe, window)[0].window
     if recipe.uses_speed:
         fleets = _fleets(machine, window, bool(placed))
     else:

@@ -89,7 +89,7 @@ def prepare(
     if recipe.uses_speed:
         require_speed(given, f"the {recipe.name} recipe")
     stages = stages or design(given, recipe, window)
-    require_window(given, window := stages[0].frames)
+    require_window(given, window := stages[0].window)
     entries = tuple(_entry(one, number, window, number < len(recordings)) for number, one in enumerate(given))
     windows = measure_windows(given, stages, recipe.min_windows, jobs, progress)
     corpus = Corpus(entries, windows, stages, first.sample_rate, first.samples.shape[1], first.units)

@@ -65,7 +65,7 @@ def _bare_noise(stage: Stage, sample_rate: float, orders: Orders | None) -> tupl
     rpm = 0.8 * stage.speed_limits()[1]
     white, rumbling, *tilted = (
         extract([stage], noise[..., None].astype(np.float32), rpm, orders).features[:, bands]
-        for noise in _noises(stage.frames, sample_rate)
+        for noise in _noises(stage.window, sample_rate)
     )
     moved = np.abs(rumbling.mean(axis=0) - white.mean(axis=0))
     kept = moved <= max(_MOVED_DECIBELS, np.sort(moved)[_FEWEST_BANDS - 1])

@@ -25,6 +25,9 @@ from bearingwatch.trainer.search.trainers.base import Trainer, follow, over_budg
 
 # Judging every candidate on more rows than this would take longer than training it.
 _MAX_JUDGED_ROWS = 2048
+# With more labels, the price and the pruning fall twice over: each label needs parameters of its own, and
+# one label's loss shows less in the mean error.
+_USUAL_LABELS = 5
 
 
 class Hybrid(Trainer, frozen=True, kw_only=True, tag="hybrid"):
@@ -83,6 +86,7 @@ class Search:
             chooses_inputs=settings.choose_inputs and not problem.fixed_inputs,
         )
         self._founded = False
+        self._boldness = min(1, _USUAL_LABELS / len(problem.labels)) ** 2
         self._least_errors: dict[Shape, float] = {}
         self.training = [task.examples(fold.training) for fold in problem.folds]
         judged = [task.thinned(fold.held_out, _MAX_JUDGED_ROWS) for fold in problem.folds]
@@ -147,7 +151,7 @@ class Search:
         """
         chromosome, first = self.chromosome, copies[:1]
         width, used = int(chromosome.widths(first)[0]), np.flatnonzero(chromosome.inputs(first)[0])
-        shares = self.settings.pruning * self.rng.random(2) ** 2
+        shares = self.settings.pruning * self._boldness * self.rng.random(2) ** 2
         inputs, neurons = (shares * (len(used), width) + self.rng.random(2)).astype(int)
         if len(chromosome.input_genes):
             use = np.square(copies[:, chromosome.layer_genes(0)[:width, used]]).sum(axis=(0, 1))
@@ -172,8 +176,9 @@ class Search:
 
     def priced(self, genes: Floats, errors: Doubles) -> Doubles:
         settings, costs = self.settings, errors.copy()
+        thrift = settings.thrift * self._boldness
         for number, shape in enumerate(map(self.shape, genes)):
-            costs[number] += settings.thrift * expense.in_parameters(shape, settings.cycles_share) / 1000
+            costs[number] += thrift * expense.in_parameters(shape, settings.cycles_share) / 1000
             if penalty := over_budget(self.problem, shape):
                 costs[number] += penalty
             else:

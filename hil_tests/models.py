@@ -45,7 +45,7 @@ def model_of(
     seed=0,
 ):
     rng = np.random.default_rng(seed)
-    window, uses_speed = stages[0].frames, any(stage.uses_speed for stage in stages)
+    window, uses_speed = stages[0].window, any(stage.uses_speed for stage in stages)
     seen = extract(stages, _noise(window, channels, rng), RPM, ORDERS)
     centres, gains = seen.features.mean(axis=0), 1 / (seen.features.std(axis=0) + np.float32(1e-3))
     inputs = rng.permutation(len(centres))[:12]

@@ -62,7 +62,9 @@ def ringing(
     return heard
 
 
-def in_condition(faults: tuple[str, ...], source: Source, sound: Floats, rng: np.random.Generator) -> Floats:
+def in_condition(
+    faults: tuple[str, ...], source: Source, sound: Floats, rng: np.random.Generator, fainter_db: float = 0.0
+) -> Floats:
     """`sound` (frames, channels) with these faults, each from faint to overwhelming.
 
     With or without them, it may get impacts that are no bearing's, and a weak line that is no fault:
@@ -75,13 +77,13 @@ def in_condition(faults: tuple[str, ...], source: Source, sound: Floats, rng: np
         signal[:, source.sensor] += interference(sound[:, source.sensor], source.rotation, rng)
     if rng.random() < 0.7:
         hiss = rng.random() < 0.55
-        line_db = rng.uniform(*(_HISS_LINE_DB if hiss else _WEAK_LINE_DB))
+        line_db = rng.uniform(*(_HISS_LINE_DB if hiss else _WEAK_LINE_DB)) - fainter_db
         signal += ringing(str(rng.choice(FAULTS)), line_db, source, sound, rng, hiss)
     # A fault is added over all of that, so that none is buried under another noise and still called a fault.
     beneath = signal.copy()
     growth = gain_between(rng, 0, _GROWTH_DB) if rng.random() < 0.5 else 1
     for fault in faults:
-        line_db = rng.uniform(*_FAULT_LINE_DB) + 3 * (len(faults) - 1)
+        line_db = rng.uniform(*_FAULT_LINE_DB) + 3 * (len(faults) - 1) - fainter_db
         signal += growth * ringing(fault, line_db, source, beneath, rng)
     return signal
 

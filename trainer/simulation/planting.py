@@ -23,6 +23,8 @@ from bearingwatch.trainer.simulation.rotation import Rotation
 
 # The stated speed is usually near the host's own, which its shaft's tones show. Slip is added to this.
 _SPEED_ERROR = 0.01
+# The hosts show which lines are normal for this machine, so less need be allowed for than in a simulated one.
+_FAINTER_DB = 3.0
 _TURNS_PER_DEFECT = 100
 _DEFECTS_PER_FAULT = 120
 _WINDOWS_PER_COPY = 4
@@ -94,7 +96,7 @@ def _with_defects(
         speed = 1 + rng.uniform(-_SPEED_ERROR, _SPEED_ERROR)
         rotation = Rotation((turns - turns[0]) * speed, host.sample_rate)
         source = Source(host.orders or DEFAULT_ORDERS, rotation, sensor % samples.shape[1])
-        piece[:] = in_condition(faults, source, piece, rng)
+        piece[:] = in_condition(faults, source, piece, rng, _FAINTER_DB)
     return samples
 
 

@@ -65,10 +65,6 @@ class Stage(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         raise NotImplementedError
 
     @property
-    def frames(self) -> int:
-        return self.window
-
-    @property
     def remembers(self) -> bool:
         """Whether it averages across windows."""
         return False

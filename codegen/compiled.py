@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -31,18 +32,19 @@ from bearingwatch.runtime.model.results import of_machine
 
 _FLAGS = ("-O2", "-fPIC", "-ffp-contract=off", "-fno-semantic-interposition")
 _VECTOR_FLAG = "-march=native"
-_VECTORISE = """
-#if !defined(__clang__)
-#pragma GCC optimize("tree-vectorize", "vect-cost-model=dynamic")
-#endif"""
+_FLIGHT_OPTIONS = re.compile(r'#pragma GCC optimize.*|_Pragma\("GCC .*')
+"""Where the header tunes GCC for a microcontroller."""
+_LOOP_FLAGS = ("-O3",)
+_KERNEL_FLAGS = ("-fno-tree-vectorize",)
+"""GCC's vectoriser fuses complex products, even with contraction off. Only the kernels have any."""
 _SAMPLES_PER_THREAD = 1 << 19
 _CACHED_LIBRARIES = 64
 _HASH_BYTES = 32
 _UNUSED_SOURCES = ("bw_history", "bw_self_test", "bw_image", "bw_tacho")
 _HISTORY_SOURCES = ("bw_history", "bw_neighbours", "bw_parameters", "bw_support", "batch")
 
-_Sources = tuple[dict[str, str], list[str]]
-"""Texts by file name, and the names of those to compile."""
+_Sources = tuple[dict[str, str], dict[str, tuple[str, ...]]]
+"""Texts by file name, and the flags of those to compile."""
 
 ffi = cffi.FFI()
 ffi.cdef("""
@@ -214,28 +216,27 @@ def _diagnosis_sources(renderer: Renderer, lanes: int) -> _Sources:
     }
     batch = renderer.render("batch/batch.c.j2", in_lanes=in_lanes, lanes=lanes)
     files = renderer.library() | vectors | {"batch.c": batch}
-    # The header stops GCC's vectoriser, which fuses complex products. Only the kernels have any.
-    for name in [
-        name for name in files if name.endswith(".c") and name not in vectors and "kernels" not in name
-    ]:
-        files[name] = files[name].replace("BW_BEGIN_CODE", f"BW_BEGIN_CODE{_VECTORISE}")
+    files["bw_internal.h"] = _FLIGHT_OPTIONS.sub("", files["bw_internal.h"])
+    loops = (*_LOOP_FLAGS, *(["-mprefer-vector-width=512"] if lanes == 16 else []))
     unused = (*_UNUSED_SOURCES, *(f"bw_{stage.kind()}_kernels.c" for stage in in_lanes))
     sources = [name for name in files if name.endswith(".c") and not name.startswith(unused)]
-    return files, sources
+    return files, {name: _KERNEL_FLAGS if name in vectors or "kernels" in name else loops for name in sources}
 
 
 def _history_sources(renderer: Renderer, lanes: int) -> _Sources:
     files = renderer.library() | {"batch.c": renderer.render("batch/history.c.j2")}
-    return files, [name for name in files if name.endswith(".c") and name.startswith(_HISTORY_SOURCES)]
+    return files, {name: () for name in files if name.endswith(".c") and name.startswith(_HISTORY_SOURCES)}
 
 
-def _build(files: dict[str, str], sources: list[str], toolchain: Toolchain, path: Path) -> None:
+def _build(
+    files: dict[str, str], sources: dict[str, tuple[str, ...]], toolchain: Toolchain, path: Path
+) -> None:
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as workers:
         folder = Path(scratch)
         write_sources(folder, files)
 
         def compile_source(name: str) -> Path:
-            return toolchain.compile(folder / name, folder, [_VECTOR_FLAG])
+            return toolchain.compile(folder / name, folder, [_VECTOR_FLAG, *sources[name]])
 
         objects = list(workers.map(compile_source, sources))
         with replacing(path) as library:

@@ -88,13 +88,21 @@ def _twiddle(code: StraightLine, j: int) -> Complex:
     return code.load(f"turn{j}[QUARTER]", f"c{j}", "float"), code.load(f"turn{j}[0u]", f"s{j}", "float")
 
 
-def first_butterfly(points: int, target: str, real: str = "float", lanes: int = 1) -> str:
-    """From `z` to the same places in `target`. A `real` holds one part of `lanes` neighbouring points."""
-    code, floats = StraightLine(real), 2 * points // lanes
-    places = range(0, floats, floats // first_radix(points))
-    values = [load_complex(code, "z", place, j) for j, place in enumerate(places)]
-    for place, value in zip(places, fourier.butterfly(values), strict=True):
-        store_complex(code, target, place, value)
+def first_butterfly(points: int, target: str) -> str:
+    """From `z` to the same places in `target`."""
+    return _first_butterfly(StraightLine(), first_radix(points), 2 * points, target, 2 * points)
+
+
+def first_butterflies(points: int, lanes: int, real: str) -> str:
+    """From the neighbours in `z` to their places in `to`. A `real` holds one part of `lanes` points."""
+    radix = first_radix(points)
+    return _first_butterfly(StraightLine(real), radix, 2 * radix, "to", 2 * points // lanes)
+
+
+def _first_butterfly(code: StraightLine, radix: int, span: int, target: str, target_span: int) -> str:
+    values = [load_complex(code, "z", j * span // radix, j) for j in range(radix)]
+    for j, value in enumerate(fourier.butterfly(values)):
+        store_complex(code, target, j * target_span // radix, value)
     return str(code)
 
 
@@ -137,7 +145,7 @@ def last_butterfly(points: int | None) -> str:
 
 
 def last_butterflies(real: str) -> str:
-    """Eight at once, from `z` and `turns` to `bins`, in order."""
+    """One in each lane, from `z` and `turns` to `bins`, in order."""
     code = StraightLine(real)
     values = [load_complex(code, "z", 2 * j, j) for j in range(RADIX)]
     turns = [load_complex(code, "turns", 2 * j, f"_turn{j}") for j in range(RADIX - 1)]
@@ -146,14 +154,21 @@ def last_butterflies(real: str) -> str:
     return str(code)
 
 
-def last_twiddles(points: int) -> Floats:
-    """For those, by rising bin: (eights of bins, cosine and sine of each twiddle, the eight)."""
+def last_twiddles(points: int, lanes: int) -> Floats:
+    """For those, by rising bin: (vectors of bins, cosine and sine of each twiddle, lanes)."""
     blocks = points // RADIX
     return (
         fourier.twiddles(blocks)[fourier.bit_reversal(blocks)]
-        .reshape(blocks // RADIX, RADIX, -1)
+        .reshape(blocks // lanes, lanes, -1)
         .swapaxes(1, 2)
     )
+
+
+def paired_twiddles(points: int) -> Floats:
+    """Of the pass before the last, with a block from each half of the points in each half of 16 lanes."""
+    blocks = points // SQUARE
+    halves = fourier.twiddles(max(blocks, RADIX))[:blocks].reshape(2, blocks // 2, -1)
+    return halves.transpose(1, 2, 0).repeat(RADIX, axis=2)
 
 
 def untangle_pair(kind: str, cosine: str, sine: str, real: str = "float") -> str:

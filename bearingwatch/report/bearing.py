@@ -17,8 +17,8 @@ from bearingwatch.report.charts import (
     ROLE_COLOURS,
     Charts,
     Json,
+    amplitude_decibels,
     axis,
-    decibels,
     fault_marks,
     line,
     numbers,
@@ -103,7 +103,7 @@ class Section:
         for channel in self._channels() if self.case.moments else ():
             traces = []
             for moment in self.case.moments:
-                heights = decibels(vibration_spectrum(moment.excerpts, channel))
+                heights = amplitude_decibels(vibration_spectrum(moment.excerpts, channel))
                 step = self._model.sample_rate / 2 / (len(heights) - 1)
                 traces.append(
                     line(moment.name, ROLE_COLOURS[moment.role], x0=step, dx=step, y=numbers(heights[1:], 3))

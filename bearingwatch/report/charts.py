@@ -34,7 +34,7 @@ def numbers(values: Any, digits: int = 4) -> list[float | None]:
     ]
 
 
-def decibels(amplitudes: Doubles) -> Doubles:
+def amplitude_decibels(amplitudes: Doubles) -> Doubles:
     return 20 * np.log10(np.maximum(amplitudes, np.finfo(np.float32).tiny))
 
 
@@ -153,7 +153,7 @@ class Charts:
     def waterfall(self, spectra: dict[float, list[Doubles]], top: float, upward: Json) -> int:
         """Time runs across. `top` is where the spectra end; each cell shows the highest of its lines."""
         times = sorted(spectra)
-        heights = decibels(np.sqrt([np.square(spectra[time]).mean(axis=0) for time in times]))
+        heights = amplitude_decibels(np.sqrt([np.square(spectra[time]).mean(axis=0) for time in times]))
         bins = heights.shape[1]
         pooled = -(-bins // _WATERFALL_ROWS)
         cells = np.round(np.maximum.reduceat(heights, np.arange(0, bins, pooled), axis=1)).astype(int)

@@ -115,7 +115,7 @@ def _learn_from(
         follow(history, fed.outcome.results.take(slice(within)), commission=True)
         learned += 1
         if journal:
-            journal.add(fed.key, fed.listed, feed.clock, None)
+            journal.add(fed, feed.clock, None)
             journal.memory = feed.memory
     if repeated:
         progress.note(f"The history had already learned from {repeated} of these recordings.")

@@ -11,7 +11,7 @@ import msgspec
 from bearingwatch.common.errors import BearingwatchError
 from bearingwatch.common.progress import NoteKeeper, Progress
 from bearingwatch.diagnosis.clock import Clock
-from bearingwatch.diagnosis.journal import Journal, Listed, key_of
+from bearingwatch.diagnosis.journal import Fed, Journal, Listed, key_of, opening_of
 from bearingwatch.diagnosis.reading import Source
 from bearingwatch.diagnosis.recording import Outcome, diagnose_files
 from bearingwatch.diagnosis.sources import Sequencing
@@ -40,13 +40,6 @@ class Tuning:
         history.configure(msgspec.structs.replace(history.settings, **changes))
 
 
-@dataclass(frozen=True, eq=False)
-class Fed:
-    listed: Listed
-    key: bytes
-    outcome: Outcome
-
-
 class Feed:
     """Iterate it once. A file that cannot be read is passed over, and kept in `failures`."""
 
@@ -70,7 +63,7 @@ class Feed:
         self.interval = sequencing.interval or (journal.interval if journal else None)
         if journal:
             journal.interval = self.interval
-        dated = all(source.date is not None for source in sources)
+        dated = all(source.date is not None for source in sources if not source.damage)
         self.clock = Clock.DATE if dated else Clock.INTERVAL if self.interval else Clock.RECORDED
         self.failures: list[BearingwatchError] = []
         self.memory = self._recall()
@@ -90,21 +83,21 @@ class Feed:
                 continue
             self._show_notes(source, outcome)
             self._state_interval(outcome)
-            key = key_of(source) if journal else b""
-            start = self._start_of(source, key, upcoming)
+            key, opening = (key_of(source), opening_of(source, outcome)) if journal else (b"", None)
+            start = self._start_of(source, key, opening, upcoming)
             listed = Listed(
                 source, start, start + outcome.starts[-1] + self._model.window / self._model.sample_rate
             )
             upcoming = 0.0 if separate else self._after(listed)
-            yield Fed(listed, key, outcome)
+            yield Fed(listed, key, opening, outcome)
         if hidden := sum(max(count - _LIKE_NOTES_SHOWN, 0) for count in self._notes.values()):
             self._progress.note(f"Notes like these hold for {hidden} more recordings.")
 
-    def _start_of(self, source: Source, key: bytes, otherwise: float) -> float:
+    def _start_of(self, source: Source, key: bytes, opening: bytes | None, otherwise: float) -> float:
         """A file that the journal knows keeps its time, and so places those after it."""
         known = source.date if self.clock is Clock.DATE else None
         if known is None and self._journal:
-            known = self._journal.start_of(key, self.clock)
+            known = self._journal.start_of(key, opening, self.clock)
         return otherwise if known is None else known
 
     def _after(self, listed: Listed) -> float:
@@ -113,11 +106,8 @@ class Feed:
     def _recall(self) -> Memory:
         """A stage's averages go on from the last run, unless this one goes back over known files."""
         journal = self._journal
-        if (
-            journal is None
-            or journal.counted(first := key_of(self._sources[0]))
-            or journal.has_learned(first)
-        ):
+        first = next((source for source in self._sources if not source.damage), None)
+        if journal is None or first is None or journal.has_met(key_of(first)):
             return {}
         return copy.deepcopy(journal.memory)
 

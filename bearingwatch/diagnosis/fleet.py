@@ -1,7 +1,6 @@
 """Many machines, a folder for each: watched in parallel, and ranked."""
 
 import dataclasses
-import glob
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
@@ -172,20 +171,16 @@ def _watch_alone(member: Member) -> Watched | None:
 
 
 def _watch_around_crashes(member: Member) -> Watched:
-    files, fatal = expand_recordings([member.folder]), []
+    files, fatal = expand_recordings([member.folder], exclude=member.plan.sequencing.exclude), []
     while files := files[
         len(list(starmap_apart(_try_reading, [(member, file) for file in files], jobs=1))) :
     ]:
         fatal.append(files.pop(0))
-    sequencing = member.plan.sequencing
-    patterns = [glob.escape(file.relative_to(member.folder).as_posix()) for file in fatal]
-    sequencing = dataclasses.replace(sequencing, exclude=[*sequencing.exclude, *patterns])
+    sequencing = dataclasses.replace(member.plan.sequencing, fatal=fatal)
     machine = _watch_alone(
         dataclasses.replace(member, plan=dataclasses.replace(member.plan, sequencing=sequencing))
     )
-    machine = machine or Watched(member.name, None, [f"{member.folder}: the process that watched it died"])
-    machine.failures.extend(f"{file}: it crashed its reader, so it is probably damaged" for file in fatal)
-    return machine
+    return machine or Watched(member.name, None, [f"{member.folder}: the process that watched it died"])
 
 
 def _try_reading(member: Member, file: Path) -> None:

@@ -8,18 +8,16 @@ import numpy as np
 
 from bearingwatch.codegen.history_engine import follow
 from bearingwatch.diagnosis.clock import Clock
-from bearingwatch.diagnosis.feed import Fed
-from bearingwatch.diagnosis.journal import Journal
+from bearingwatch.diagnosis.journal import Fed, Journal
 from bearingwatch.diagnosis.track import STATE, Track, fill_track
 from bearingwatch.runtime.history import Condition, History
 from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.results import Results
 
 
 class Fate(Enum):
     COUNTED = auto()
     REPEATED = auto()
-    RETIMED = auto()
-    """Counted before, but on another clock."""
     LATE = auto()
 
 
@@ -33,24 +31,29 @@ class Follower:
         self._trial: History | None = None
         self._gained = False
 
-    def take(self, fed: Fed, track: Track) -> Fate:
-        """Fills in the history's part of `track`."""
-        journal, fate = self._journal, Fate.COUNTED
-        if journal and (earlier := journal.counted(fed.key)) and len(earlier[0]) == len(track):
+    def take(self, fed: Fed, track: Track) -> tuple[Fate, Track]:
+        """Fills in the history's part of `track`. Also gives the rows that are new on this clock."""
+        earlier = self._journal.counted(fed, track) if self._journal else None
+        known = listed = 0
+        if earlier and earlier.stands:
+            known = len(earlier.track)
+            listed = known if earlier.clock is self._clock else 0
             for name in STATE:
-                track[name] = earlier[0][name]
-            if earlier[1] is self._clock:
-                return Fate.REPEATED
-            fate = Fate.RETIMED
-        elif not self._is_late(fed):
-            fill_track(track, follow(self._history, fed.outcome.results))
-            self._trial = None
-        elif not self._raises_something(fed, track):
-            self._show_standing(track)
-            return Fate.LATE
-        if journal:
-            journal.add(fed.key, fed.listed, self._clock, track)
-        return fate
+                track[name][:known] = earlier.track[name]
+        if listed == len(track):
+            return Fate.REPEATED, track[:0]
+        if known < len(track):
+            results, rest = fed.outcome.results.take(slice(known, None)), track[known:]
+            # A second reading of what was counted may add an alarm, but must not end one.
+            if not (self._is_late(fed) or (earlier and not earlier.stands)):
+                fill_track(rest, follow(self._history, results))
+                self._trial = None
+            elif not self._raises_something(results, rest):
+                self._show_standing(rest)
+                return Fate.LATE, track[:0]
+        if self._journal:
+            self._journal.add(fed, self._clock, track, listed)
+        return Fate.COUNTED if known < len(track) else Fate.REPEATED, track[listed:]
 
     def _is_late(self, fed: Fed) -> bool:
         """Whether it is, or may be, older than something that an earlier run counted."""
@@ -63,12 +66,12 @@ class Follower:
             return True
         return not self._as_given and _numbered_before(fed.listed.source.path, self._latest.source.path)
 
-    def _raises_something(self, fed: Fed, track: Track) -> bool:
+    def _raises_something(self, results: Results, track: Track) -> bool:
         """Late recordings go to a copy of the history, which is kept once it gains an alarm or a caution."""
         if self._trial is None:
             self._trial = History(self._model)
             self._trial.restore(self._history.save())
-        fill_track(track, follow(self._trial, fed.outcome.results))
+        fill_track(track, follow(self._trial, results))
         (alarms, warnings), (new_alarms, new_warnings) = _raised(self._history), _raised(self._trial)
         gained = new_alarms > alarms or new_warnings > warnings
         kept = new_alarms >= alarms and (gained or (self._gained and new_warnings >= warnings))

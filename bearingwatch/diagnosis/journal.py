@@ -25,6 +25,7 @@ from bearingwatch.common.errors import InputError
 from bearingwatch.common.progress import Progress
 from bearingwatch.diagnosis.clock import Clock
 from bearingwatch.diagnosis.reading import Reading, Source
+from bearingwatch.diagnosis.recording import Outcome
 from bearingwatch.diagnosis.track import Track, track_type
 from bearingwatch.runtime.features.extraction import Memory
 from bearingwatch.runtime.history import History
@@ -36,10 +37,14 @@ _APPLICATION = int.from_bytes(b"bwj1")
 _TABLES = (
     # One row for each run, with a hash of the history that it left.
     "runs (id INTEGER PRIMARY KEY, history BLOB, interval REAL, memory BLOB)",
-    # A file that was learned from has no track.
-    """files (id INTEGER PRIMARY KEY, run INTEGER, key BLOB, learned INTEGER, path BLOB, reading BLOB,
-        clock TEXT, start REAL, stop REAL, usable INTEGER, track BLOB, UNIQUE (key, learned))""",
+    # A file that was learned from has no track. One that has grown has `known` windows in an earlier row.
+    """files (id INTEGER PRIMARY KEY, run INTEGER, key BLOB, opening BLOB, learned INTEGER, path BLOB,
+        reading BLOB, clock TEXT, start REAL, stop REAL, usable INTEGER, known INTEGER, track BLOB,
+        UNIQUE (key, learned))""",
 )
+_DIGEST_BYTES = 16
+# RMS and peak. They depend on the samples alone, and two recordings never share their bits.
+_MARKS = slice(2)
 # Recorded time counts only what was watched.
 _ON_CLOCK = "clock = ? AND NOT (learned AND clock = 'recorded')"
 _RETRY_SECONDS = 0.1
@@ -57,9 +62,18 @@ def key_of(source: Source) -> bytes:
         settings = [
             float(value) if isinstance(value, int) else value for value in vars(source.reading).values()
         ]
-        return hashlib.sha256(fingerprint(source.path) + repr((source.date, settings)).encode()).digest()
+        parts = fingerprint(source.path) + repr(source.date).encode(), repr(settings).encode()
+        return b"".join(hashlib.sha256(part).digest()[:_DIGEST_BYTES] for part in parts)
     # It is reported when it is read.
     return b""
+
+
+def opening_of(source: Source, outcome: Outcome) -> bytes | None:
+    """Its time and first valid window, which stay when a file grows, or is saved or read in another way."""
+    valid = np.flatnonzero(np.any([one.verdicts != INVALID for one in outcome.results.each], axis=0))
+    if not valid.size:
+        return None
+    return repr((source.date, int(valid[0]))).encode() + outcome.measures[valid[0], :, _MARKS].tobytes()
 
 
 @dataclass(frozen=True)
@@ -67,6 +81,26 @@ class Listed:
     source: Source
     start: float
     stop: float
+
+
+@dataclass(frozen=True, eq=False)
+class Fed:
+    """A diagnosed file, with what the journal knows it by."""
+
+    listed: Listed
+    key: bytes
+    opening: bytes | None
+    outcome: Outcome
+
+
+@dataclass(frozen=True, eq=False)
+class Counted:
+    """What came of a recording's first windows, or of all of them, when they were watched before."""
+
+    track: Track
+    clock: Clock
+    stands: bool
+    """False if other options, such as a corrected speed, now give other verdicts."""
 
 
 class Journal:
@@ -83,47 +117,61 @@ class Journal:
         rows = np.frombuffer(zlib.decompress(stored), track_type(len(self._history.indicators)))
         return rows.reshape(-1, len(self._history.bearings)).copy()
 
-    def counted(self, key: bytes) -> tuple[Track, Clock] | None:
-        """What came of a file that was watched before."""
-        query = "SELECT track, clock FROM files WHERE key = ? AND learned = 0"
-        found = self._database.execute(query, [key]).fetchone()
-        return found and (self._track(found[0]), Clock(found[1]))
+    def counted(self, fed: Fed, track: Track) -> Counted | None:
+        """The most of this recording that was watched before. `track` is what it has given now."""
+        query = "SELECT key, track, clock FROM files WHERE (key = ? OR opening = ?) AND learned = 0"
+        found = []
+        for key, stored, clock in self._database.execute(query, [fed.key, fed.opening]):
+            earlier = self._track(stored)[: len(track)]
+            # Downsampling gives a file's last window other values once more samples follow it.
+            shared = slice(max(len(earlier) - 1, 1))
+            before, now = earlier[shared], track[shared]
+            if np.array_equal(*(one["measures"][..., _MARKS] for one in (before, now)), equal_nan=True):
+                read_alike = key[_DIGEST_BYTES:] == fed.key[_DIGEST_BYTES:]
+                stands = read_alike or np.array_equal(before["verdict"], now["verdict"])
+                found.append(Counted(earlier, Clock(clock), stands))
+        return max(reversed(found), key=lambda one: (one.stands, len(one.track)), default=None)
+
+    def has_met(self, key: bytes) -> bool:
+        """Whether this file was watched or learned from, however it was read."""
+        query = f"SELECT 1 FROM files WHERE substr(key, 1, {_DIGEST_BYTES}) = ?"
+        return any(self._database.execute(query, [key[:_DIGEST_BYTES]]))
 
     def has_learned(self, key: bytes) -> bool:
         return any(self._database.execute("SELECT 1 FROM files WHERE key = ? AND learned = 1", [key]))
 
-    def start_of(self, key: bytes, clock: Clock) -> float | None:
-        query = f"SELECT start FROM files WHERE key = ? AND {_ON_CLOCK}"
-        found = self._database.execute(query, [key, clock.value]).fetchone()
+    def start_of(self, key: bytes, opening: bytes | None, clock: Clock) -> float | None:
+        query = f"SELECT start FROM files WHERE (key = ? OR opening = ?) AND {_ON_CLOCK}"
+        found = self._database.execute(query, [key, opening, clock.value]).fetchone()
         return found and found[0]
 
-    def _listed(self, condition: str, *values: Any) -> Iterator[tuple[Listed, bytes]]:
-        query = f"SELECT path, reading, start, stop, track FROM files WHERE {condition}"
-        for path, reading, start, stop, track in self._database.execute(query, values):
+    def _listed(self, condition: str, *values: Any) -> Iterator[tuple[Listed, int, bytes]]:
+        query = f"SELECT path, reading, start, stop, known, track FROM files WHERE {condition}"
+        for path, reading, start, stop, known, track in self._database.execute(query, values):
             source = Source(Path(os.fsdecode(path)), msgspec.json.decode(reading, type=Reading))
-            yield Listed(source, start, stop), track
+            yield Listed(source, start, stop), known, track
 
     def latest(self, clock: Clock, watched: bool) -> Listed | None:
         """The last file in time. With `watched`, the last that gave the history a valid window."""
-        found = self._listed(f"{_ON_CLOCK} AND usable >= ? ORDER BY start DESC LIMIT 1", clock.value, watched)
-        return next((listed for listed, _ in found), None)
+        condition = f"{_ON_CLOCK} AND usable >= ? ORDER BY start DESC, stop DESC LIMIT 1"
+        return next((listed for listed, *_ in self._listed(condition, clock.value, watched)), None)
 
     def baseline(self) -> list[Source]:
-        return [listed.source for listed, _ in self._listed("learned = 1 ORDER BY id")]
+        return [listed.source for listed, *_ in self._listed("learned = 1 ORDER BY id")]
 
     def tracks(self, clock: Clock) -> Iterator[tuple[Source, Track]]:
-        for listed, track in self._listed("learned = 0 AND clock = ? ORDER BY id", clock.value):
-            yield listed.source, self._track(track)
+        for listed, known, track in self._listed("learned = 0 AND clock = ? ORDER BY id", clock.value):
+            yield listed.source, self._track(track)[known:]
 
-    def add(self, key: bytes, listed: Listed, clock: Clock, track: Track | None) -> None:
+    def add(self, fed: Fed, clock: Clock, track: Track | None, known: int = 0) -> None:
         """Lists a file as watched or, with no track, as learned from."""
+        listed = fed.listed
         where = os.fsencode(listed.source.path.absolute()), msgspec.json.encode(listed.source.reading)
         usable = track is not None and bool((track["verdict"] != INVALID).any())
         stored = None if track is None else zlib.compress(track.tobytes(), level=1)
-        self._database.execute(
-            "REPLACE INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [self._run, key, track is None, *where, clock.value, listed.start, listed.stop, usable, stored],
-        )
+        when = clock.value, listed.start, listed.stop
+        row = [self._run, fed.key, fed.opening, track is None, *where, *when, usable, known, stored]
+        self._database.execute(f"REPLACE INTO files VALUES (NULL{', ?' * len(row)})", row)
 
     def forget(self) -> None:
         self._database.execute("DELETE FROM files")
@@ -203,6 +251,7 @@ def _prepare(database: sqlite3.Connection) -> None:
     database.execute(f"PRAGMA application_id = {_APPLICATION}")
     for table in _TABLES:
         database.execute(f"CREATE TABLE {table}")
+    database.execute("CREATE INDEX openings ON files (opening)")
 
 
 def _rewind(database: sqlite3.Connection, path: Path, record: bytes, progress: Progress) -> None:

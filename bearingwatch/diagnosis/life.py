@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
@@ -100,11 +101,16 @@ class Lives:
         self.units: str | None = None
         self._lives: list[Life] = []
         self._waiting: list[Track] = []
+        self._numbers: dict[Path, int] = {}
 
     def add(self, source: Source, track: Track, separate: bool = False) -> None:
         """With `separate`, the file is of bearings of its own."""
-        track["source"] = len(self.sources)
-        self.sources.append(source)
+        # The rest of a file that has grown.
+        if track["window"][0, 0] and (at := self._numbers.get(source.path.absolute())) is not None:
+            track["source"] = at
+        else:
+            track["source"] = self._numbers[source.path.absolute()] = len(self.sources)
+            self.sources.append(source)
         if separate or not self._lives:
             self._settle()
             nothing, place = track[:0, 0].copy(), [path_text(source.path)] if separate else []

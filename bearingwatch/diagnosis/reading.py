@@ -48,6 +48,8 @@ class Source:
     reading: Reading
     date: float | None = None
     """When its first sample was taken, in seconds since 1970, if it says."""
+    damage: str | None = None
+    """The message for a file that is already known to be unreadable. It is not opened again."""
 
 
 @dataclass(frozen=True, eq=False)

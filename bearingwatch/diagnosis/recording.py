@@ -8,7 +8,7 @@ import numpy as np
 
 from bearingwatch.codegen.engine import diagnose_windows
 from bearingwatch.common.arrays import Doubles, Floats
-from bearingwatch.common.errors import BearingwatchError
+from bearingwatch.common.errors import BearingwatchError, InputError
 from bearingwatch.common.parallel import require_jobs, starmap
 from bearingwatch.common.progress import SILENT, NoteKeeper
 from bearingwatch.diagnosis.measures import measure
@@ -56,6 +56,8 @@ def _attempt_each(model: Model, sources: Sequence[Source]) -> list[Outcome | Bea
 
 
 def _attempt(model: Model, source: Source, memory: Memory) -> Outcome | BearingwatchError:
+    if source.damage:
+        return InputError(source.damage)
     keeper = NoteKeeper(SILENT)
     parts, starts, measures, speeds, units = [], [], [], [], None
     try:

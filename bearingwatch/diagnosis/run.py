@@ -131,14 +131,15 @@ class Run(Iterator[Diagnosis]):
                 history.maintain()
             source = fed.listed.source
             track = new_track(model, fed.outcome, len(history.indicators), fed.listed.start)
-            fates[fate := follower.take(fed, track)] += 1
-            if fate in (Fate.COUNTED, Fate.RETIMED):
-                self.lives.add(source, track, sequencing.separate)
+            fate, new = follower.take(fed, track)
+            fates[fate] += 1
+            if len(new):
+                self.lives.add(source, new, sequencing.separate)
             if journal and fate is Fate.COUNTED:
                 journal.memory = feed.memory
             self.lives.units = fed.outcome.units
             yield Diagnosis(model, source, feed.clock, fed.outcome, track, sequencing.separate)
-        if repeated := fates[Fate.REPEATED] + fates[Fate.RETIMED]:
+        if repeated := fates[Fate.REPEATED]:
             self._progress.note(
                 f"The history had already counted {repeated} of these recordings, and stands by that."
             )

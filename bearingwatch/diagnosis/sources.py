@@ -18,6 +18,7 @@ from bearingwatch.runtime.kinematics import require_consistent
 from bearingwatch.runtime.model.file import as_model
 from bearingwatch.runtime.model.model import Model
 from bearingwatch.runtime.orders import Orders
+from bearingwatch.trainer.recordings.folders import natural_key
 from bearingwatch.trainer.recordings.manifest import Row
 from bearingwatch.trainer.recordings.ordering import order_recordings
 from bearingwatch.trainer.recordings.request import split_names
@@ -34,6 +35,8 @@ class Sequencing:
     dates: DateOrder | None = None
     interval: float | None = None
     separate: bool = False
+    fatal: Sequence[Path] = ()
+    """Files that crash their reader. They are not opened, but keep their places, so later times hold."""
 
     def __post_init__(self) -> None:
         if self.interval is not None and not 0 < self.interval < math.inf:
@@ -80,7 +83,7 @@ def find_sources(
     patterns = [sequencing.exclude] if isinstance(sequencing.exclude, str) else sequencing.exclude
     found = order_recordings(
         given,
-        exclude=[*patterns, *ours],
+        exclude=[*patterns, *ours, *(glob.escape(path.as_posix()) for path in sequencing.fatal)],
         as_given=sequencing.as_given,
         separate=sequencing.separate,
         dates=sequencing.dates,
@@ -89,14 +92,20 @@ def find_sources(
     )
     channels = "|".join(model.machine.channels) if model.machine else ""
     reading = reading.over(Reading(channel=channels or None))
-    return [
+    sources = [
         Source(
             item.path,
             reading.over(_from_manifest(item.path, item.rows, reading.channel)),
             (item.time - EPOCH).total_seconds() if item.time else None,
+            item.damage,
         )
         for item in found
     ]
+    for path in sequencing.fatal:
+        place = sum(natural_key(str(source.path)) < natural_key(str(path)) for source in sources)
+        damage = f"{path}: it crashed its reader, so it is probably damaged"
+        sources.insert(place, Source(path, reading, damage=damage))
+    return sources
 
 
 def _from_manifest(path: Path, rows: Sequence[Row], channel: str | None) -> Reading:

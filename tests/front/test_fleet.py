@@ -56,14 +56,16 @@ def test_a_file_that_kills_its_reader_costs_only_itself(bench_model, fleet, tmp_
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")]))
     get_reusable_executor().shutdown()
     (fleet / "failing" / "9.npy").write_bytes(b"fatal")
+    (fleet / "failing" / "3.npy").rename(fleet / "failing" / "10.npy")
     (fleet / "calm" / "8.npy").write_bytes(b"damaged")
     (fleet / "empty").mkdir()
     try:
-        ranked = bw.fleet(bench_model, fleet, sample_rate=8000, first=2, jobs=1)
+        ranked = bw.fleet(bench_model, fleet, sample_rate=8000, first=2, interval=60, jobs=1)
     finally:
         get_reusable_executor().shutdown()
     assert [machine.name for machine in ranked.machines] == ["failing", "calm", "empty"]
     assert [machine.summary and machine.summary.recordings for machine in ranked.machines] == [4, 4, None]
+    assert ranked.machines[0].summary.last // 60 == 4
     assert all(
         words in text
         for words, text in zip(["9.npy: it crashed", "8.npy", "no recordings"], ranked.failures, strict=True)

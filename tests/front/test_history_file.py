@@ -98,6 +98,37 @@ def test_a_file_fed_again_counts_once_and_shows_the_same(model, bench, folder, t
     assert "already counted 1" in keeper.notes[-1]
 
 
+def test_a_file_that_has_grown_counts_only_its_new_windows(model, bench, folder, tmp_path):
+    folder({"2.npy": "outer-1"})
+    whole = np.concatenate([np.load(bench / "healthy-0.npy")[:4096], np.load(bench / "outer-0.npy")])
+    for windows in (6, 6, 9, 16):
+        np.save("1.npy", whole[: windows * 1024])
+        grown = run(model, "1.npy")
+        at_once = bw.diagnose(model, "1.npy", sample_rate=8000, history=(history := bw.History(model)))
+        assert (tmp_path / "h").read_bytes() == history.save()
+        assert list(grown[0].entries()) == list(at_once[0].entries())
+        assert grown.summary == at_once.summary
+    assert run(model, "2.npy")[0].track["time"][0, 0] == pytest.approx(16 * 1024 / 8000)
+
+
+def test_the_same_samples_count_once_however_they_are_saved_or_read(model, folder, tmp_path):
+    folder({"1.npy": "healthy-0", "2.npy": "outer-0"})
+    np.savez("3.npz", x=np.load("2.npy"))
+    first, record = run(model, "1.npy", "2.npy", interval=60), (tmp_path / "h").read_bytes()
+    for again in (run(model, "1.npy", "2.npy", channel="1"), run(model, "3.npz")):
+        assert again.summary == first.summary
+        assert again[-1].track["time"][0, 0] == 60
+    assert (tmp_path / "h").read_bytes() == record
+
+
+def test_a_damaged_file_with_no_time_leaves_the_others_their_dates(model, folder, tmp_path):
+    folder({"life/2024-03-01.npy": "healthy-0", "life/2024-03-02.npy": "outer-0"})
+    (tmp_path / "life" / "partial.npy").write_bytes(b"cut")
+    with pytest.raises(bw.RecordingsError, match=r"partial\.npy") as caught:
+        run(model, "life")
+    assert next(caught.value.diagnoses[1].entries())["time"] == "2024-03-02T00:00:00"
+
+
 def test_a_backup_or_a_deleted_history_counts_its_files_again(model, folder, tmp_path):
     folder({"1.npy": "healthy-0", "2.npy": "outer-0"})
     run(model, "1.npy")

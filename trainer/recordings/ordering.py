@@ -47,6 +47,8 @@ class Timed:
     """Of its first sample. It has no zone; a time that was stated with one is in UTC."""
     rows: tuple[Row, ...] = ()
     """Its rows, if a manifest named it."""
+    damage: str | None = None
+    """Why it could not be opened, if that left it with no time among files that have one."""
 
 
 @dataclass(eq=False)
@@ -57,7 +59,7 @@ class _Entry:
     rows: tuple[Row, ...] = ()
     stamp: Stamp | None = None
     time: datetime | None = None
-    is_readable: bool = True
+    damage: str | None = None
 
     def __post_init__(self) -> None:
         self.series = re.sub(r"[0-9]+", "*", str(self.path).casefold())
@@ -87,17 +89,20 @@ def order_recordings(
     entries = _gather(paths, exclude, progress)
     sorting = not (as_given or separate) and len(entries) > 1
     _find_times(entries, dates, sorting)
+    # A damaged file is reported with the results. Its want of a time must not put the others in doubt.
+    timed = any(entry.time for entry in entries)
+    damaged = [entry for entry in entries if timed and entry.damage and not entry.time]
     if sorting:
         for folder, found in itertools.groupby(entries, lambda entry: entry.folder):
             if folder:
-                _check_folder(folder, [entry for entry in found if entry.is_readable], strict, progress)
-        # A damaged file is reported when it is read. Its want of a time must not put the others in doubt.
-        timed = any(entry.time for entry in entries)
-        damaged = [entry for entry in entries if timed and not (entry.is_readable or entry.time)]
+                _check_folder(folder, [entry for entry in found if not entry.damage], strict, progress)
         entries = _sorted([entry for entry in entries if entry not in damaged], progress) + damaged
     if not separate:
         entries = _without_repeats(entries, progress)
-    return [Timed(entry.path, entry.time, entry.rows) for entry in entries]
+    return [
+        Timed(entry.path, entry.time, entry.rows, entry.damage if entry in damaged else None)
+        for entry in entries
+    ]
 
 
 def fingerprint(path: str | os.PathLike[str]) -> bytes:
@@ -139,8 +144,8 @@ def _find_times(entries: list[_Entry], dates: DateOrder | None, needed: bool) ->
         try:
             with blaming(entry.path), open_source(entry.path) as source:
                 stated = Survey(source).start()
-        except BearingwatchError:
-            entry.is_readable = False
+        except BearingwatchError as error:
+            entry.damage = str(error)
             continue
         entry.stamp = stated or entry.stamp
         if not stated:
@@ -277,7 +282,8 @@ def _without_repeats(entries: list[_Entry], progress: Progress) -> list[_Entry]:
         for entry in group if len(group) > 1 else ():
             original = first.setdefault(fingerprint(entry.path), entry)
             if original is not entry and (original.path == entry.path or not _is_dead(entry.path)):
-                repeats[entry] = f"{entry.path} (the same as {original.path})"
+                why = "listed again" if original.path == entry.path else f"the same as {original.path}"
+                repeats[entry] = f"{entry.path} ({why})"
     if repeats:
         progress.note(f"A recording counts once, so these are left out: {listed(repeats.values())}.")
     return [entry for entry in entries if entry not in repeats]

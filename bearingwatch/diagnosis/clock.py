@@ -27,7 +27,8 @@ class Clock(Enum):
         if seconds < MINUTE:
             return f"{round(seconds, 2):g} s"
         hours, rest = divmod(round(seconds), 3600)
-        return f"{hours} h {rest // 60:02} min {rest % 60:02} s".removeprefix("0 h ").removesuffix(" 00 s")
+        minutes = f"{hours} h {rest // 60:02}" if hours else f"{rest // 60}"
+        return f"{minutes} min {rest % 60:02} s".removesuffix(" 00 s")
 
 
 def unit_for(seconds: float) -> tuple[str, float]:

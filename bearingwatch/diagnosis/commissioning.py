@@ -15,7 +15,7 @@ from bearingwatch.common.progress import Progress
 from bearingwatch.common.tables import printable
 from bearingwatch.diagnosis.clock import DAY, HOUR, MINUTE, Clock
 from bearingwatch.diagnosis.feed import Feed
-from bearingwatch.diagnosis.journal import Journal, open_journal
+from bearingwatch.diagnosis.journal import Journal, key_of, open_journal
 from bearingwatch.diagnosis.run import Plan
 from bearingwatch.diagnosis.series import RecordingsError
 from bearingwatch.runtime.history import Baseline, History
@@ -33,6 +33,8 @@ class Commissioning:
     """Of the bearings, as `history.bearings` are ordered."""
     recordings: int
     """How many were learned from in this run."""
+    saved: bool
+    """Whether they were kept: some bearing has a baseline, or all that is lacking is more windows."""
 
     @property
     def ok(self) -> bool:
@@ -40,14 +42,12 @@ class Commissioning:
         return all(state.baseline == Baseline.LEARNED for state in self.history.bearings)
 
     @property
-    def saved(self) -> bool:
-        """Whether some bearing has a baseline. If none has, a history file is left as it was."""
-        return has_baseline(self.history)
-
-    @property
     def problem(self) -> str:
         lacking = [state.baseline != Baseline.LEARNED for state in self.history.bearings]
-        return "\n  ".join(["no baseline was learned:", *itertools.compress(str(self).splitlines(), lacking)])
+        lines = ["no baseline was learned:", *itertools.compress(str(self).splitlines(), lacking)]
+        if self.saved and any(state.baseline == Baseline.TOO_LITTLE for state in self.history.bearings):
+            lines.append("The history keeps these windows. Commission it with more recordings.")
+        return "\n  ".join(lines)
 
     def __str__(self) -> str:
         states = zip(self.names, self.history.bearings, strict=True)
@@ -73,31 +73,43 @@ def has_baseline(history: History) -> bool:
     return any(state.baseline == Baseline.LEARNED for state in history.bearings)
 
 
+def _is_under_way(history: History) -> bool:
+    return all(state.baseline == Baseline.TOO_LITTLE for state in history.bearings)
+
+
 def learn(
     model: Model, plan: Plan, first: int | str | None, afresh: bool, progress: Progress
 ) -> Commissioning:
-    """A history file is written only if some bearing then has a baseline."""
+    """A history file is left as it was if the recordings are refused, or too few to replace its baseline."""
     most, seconds = parse_first(first)
     history, sources = plan.history_for(model), plan.sources(model, first is not None, progress)[:most]
     with plan.journal(history, progress) as journal:
-        if afresh:
+        # A second try with corrected options must not be mixed with the first.
+        keys = (key_of(source) for source in sources if not source.damage)
+        retried = journal and _is_under_way(history) and any(map(journal.has_learned_otherwise, keys))
+        if afresh or retried:
             history.maintain(replaced=True)
-        if journal and not has_baseline(history):
-            # What was watched without this baseline may be watched again with it.
-            journal.forget()
+        had_baseline = has_baseline(history)
+        if journal and not (had_baseline or _is_under_way(history)):
+            journal.forget(learned=True)
+            journal.memory = {}
         plan.tuning.apply(history)
         feed = Feed(model, sources, plan.sequencing, history, journal, plan.jobs, progress)
         if seconds < math.inf and feed.clock is Clock.RECORDED and len(sources) > 1:
             raise InputError(f"the recordings state no times, so --first {first} needs --interval")
         learned = _learn_from(feed, history, journal, seconds, progress)
-        if journal and has_baseline(history):
+        if journal and has_baseline(history) and not had_baseline:
+            # What was watched without this baseline may be watched again with it.
+            journal.forget(learned=False)
+        saved = has_baseline(history) or (_is_under_way(history) and not (afresh or feed.failures))
+        if journal and saved:
             journal.save()
     if feed.failures:
         failure = RecordingsError(feed.failures, len(sources))
         if not has_baseline(history):
             raise failure
         progress.note(f"The baseline was learned without some files. {failure}")
-    return Commissioning(history, [bearing.name for bearing in model.watched], learned)
+    return Commissioning(history, [bearing.name for bearing in model.watched], learned, saved)
 
 
 def _learn_from(
@@ -139,6 +151,6 @@ def maintain(
         # Averages from before the maintenance would raise the alarm again.
         journal.memory = {}
         if replaced:
-            journal.forget_learning()
+            journal.forget(learned=True)
         journal.save()
     return history

@@ -140,6 +140,11 @@ class Journal:
     def has_learned(self, key: bytes) -> bool:
         return any(self._database.execute("SELECT 1 FROM files WHERE key = ? AND learned = 1", [key]))
 
+    def has_learned_otherwise(self, key: bytes) -> bool:
+        """Whether this file was learned from, but read with other options."""
+        query = f"SELECT 1 FROM files WHERE substr(key, 1, {_DIGEST_BYTES}) = ? AND key != ? AND learned = 1"
+        return any(self._database.execute(query, [key[:_DIGEST_BYTES], key]))
+
     def start_of(self, key: bytes, opening: bytes | None, clock: Clock) -> float | None:
         query = f"SELECT start FROM files WHERE (key = ? OR opening = ?) AND {_ON_CLOCK}"
         found = self._database.execute(query, [key, opening, clock.value]).fetchone()
@@ -173,12 +178,9 @@ class Journal:
         row = [self._run, fed.key, fed.opening, track is None, *where, *when, usable, known, stored]
         self._database.execute(f"REPLACE INTO files VALUES (NULL{', ?' * len(row)})", row)
 
-    def forget(self) -> None:
-        self._database.execute("DELETE FROM files")
-        self.memory = {}
-
-    def forget_learning(self) -> None:
-        self._database.execute("DELETE FROM files WHERE learned = 1")
+    def forget(self, learned: bool) -> None:
+        """The files that were learned from, or else those that were watched."""
+        self._database.execute("DELETE FROM files WHERE learned = ?", [learned])
 
     def save(self) -> None:
         """If this stops between its two writes, the next run takes the journal back to match the history."""

@@ -1,6 +1,7 @@
 """One recording's diagnosis, as a part of a series."""
 
 import functools
+import itertools
 import math
 import os
 from collections import defaultdict
@@ -27,6 +28,8 @@ from bearingwatch.trainer.recordings.folders import listed
 REASONS = {int(reason): reason.name.lower() if reason else None for reason in Reason}
 CONDITIONS = {int(condition): condition.name.lower() for condition in Condition}
 GRAVITY = np.array([Condition(number).gravity for number in range(len(Condition))])
+
+_MOST_CAUSES = 10
 
 
 def path_text(path: Path) -> str:
@@ -153,7 +156,10 @@ def abridged(failures: Iterable[str]) -> Iterator[str]:
     for failure in failures:
         file, _, cause = failure.partition(": ")
         files[cause].append(file)
-    return (f"{listed(names)}: {cause}".removesuffix(": ") for cause, names in files.items())
+    for cause, names in itertools.islice(files.items(), _MOST_CAUSES):
+        yield f"{listed(names)}: {cause}".removesuffix(": ")
+    if others := [name for names in [*files.values()][_MOST_CAUSES:] for name in names]:
+        yield f"Also: {', '.join(others)}"
 
 
 class RecordingsError(InputError):

@@ -150,6 +150,11 @@ class Summary:
 
     def remarks(self) -> list[str]:
         remarks = []
+        if any(one.condition == Condition.UNMONITORED and not one.troubles for one in self.bearings):
+            remarks.append(
+                "An unmonitored bearing's signal is far too quiet, repeats itself or holds no trace "
+                "of a machine. Check the sensor, and that --scale and --units are what they were."
+            )
         if not all(standing.commissioned for standing in self.bearings):
             remarks.append("Without a baseline from `commission`, severity is rough and has no outlook.")
         if not self.timed:

@@ -199,12 +199,44 @@ def test_only_real_time_goes_on_from_commissioning(model, folder, interval, star
     assert run(model, "2.npy").summary.first == start
 
 
-def test_too_little_to_commission_writes_no_history(cli, bench_model, bench, tmp_path):
-    done = cli(
-        "commission", bench_model, bench / "healthy-0.npy", "--sample-rate=8000", "--history", tmp_path / "h"
-    )
-    assert done.returncode == 2 and "no baseline" in done.stderr
+def test_commissioning_file_by_file_adds_up(cli, bench_model, model, folder, tmp_path):
+    folder({f"{number}.npy": f"healthy-{number}" for number in range(2)})
+    done = cli("commission", bench_model, "0.npy", "--sample-rate=8000", "--history=h", cwd=tmp_path)
+    assert done.returncode == 2 and "no baseline" in done.stderr and "keeps these" in done.stderr
+    assert not bw.commission(model, "0.npy", sample_rate=8000, history="h").ok
+    assert bw.commission(model, "1.npy", sample_rate=8000, history="h").ok
+    at_once = bw.commission(model, ["0.npy", "1.npy"], sample_rate=8000).history.save()
+    assert (tmp_path / "h").read_bytes() == at_once
+    # Too little never replaces a baseline.
+    assert not bw.commission(model, "0.npy", sample_rate=8000, history="h", afresh=True).saved
+    assert (tmp_path / "h").read_bytes() == at_once
+
+
+def test_a_refused_or_corrected_try_is_not_mixed_into_the_baseline(model, folder, tmp_path):
+    folder({"0.npy": "healthy-0", "1.npy": "healthy-1", "bad.npy": "outer-0"})
+    assert not bw.commission(model, "bad.npy", sample_rate=8000, history="h").saved
     assert not (tmp_path / "h").exists()
+    assert bw.commission(model, "1.npy", sample_rate=8000, history="h", scale=1.05).saved
+    bw.commission(model, ["0.npy", "1.npy"], sample_rate=8000, history="h")
+    assert saved(model).bearings[0].learned == 24
+
+
+def test_a_pattern_finds_a_channel_whose_name_changes_from_file_to_file(model, bench, folder):
+    folder({})
+    for number, label in enumerate(("healthy", "outer")):
+        np.savez(f"{number}.npz", **{f"X{number}_DE": np.load(bench / f"{label}-0.npy"), "FE": np.ones(9999)})
+    assert [one.verdicts[0] for one in run(model, "0.npz", "1.npz", channel="*de")] == ["healthy", "outer"]
+    with pytest.raises(bw.InputError, match="could be any"):
+        run(model, "0.npz", channel="*E")
+    with pytest.raises(bw.InputError, match=r"'\*DE\*' matches"):
+        run(model, "0.npz", channel="DE")
+
+
+def test_a_signal_far_below_the_baseline_is_explained(model, folder):
+    folder({f"{number}.npy": f"healthy-{number}" for number in range(3)})
+    bw.commission(model, ["0.npy", "1.npy"], sample_rate=8000, history="h")
+    summary = run(model, "2.npy", scale=0.01).summary
+    assert summary.gravest.condition == bw.Condition.UNMONITORED and "--scale" in str(summary)
 
 
 def test_a_commissioned_alarm_stands_until_a_reset(model, folder):

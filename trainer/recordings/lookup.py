@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
 
 from bearingwatch.common.errors import InputError
 from bearingwatch.trainer.recordings.names import split_units, without_column_number
@@ -59,12 +60,20 @@ def find_channel(survey: Survey, name: str) -> Channel:
     found = found or [
         channel for channel in channels if loose(name) in _names_of(channel, survey.source.constants)
     ]
+    # Loggers put a run's number in its channels' names, as in X105_DE_time.
+    if not found and "*" in name:
+        found = [channel for channel in channels if fnmatchcase(loose(channel.name), loose(name))]
     if len(found) > 1:
         raise InputError(f"channel {name!r} could be any of {_choices(found)}; give one name or its number")
     if found:
         return found[0]
     if re.fullmatch(r"\d{1,9}(\.0)?", name) and 1 <= int(float(name)) <= len(channels):
         return channels[int(float(name)) - 1]
+    advice = ""
+    if sum(loose(name) in loose(channel.name) for channel in channels) == 1:
+        advice = f"; '*{name}*' matches a part of a name"
+    elif "," in name:
+        advice = "; join several with |"
     raise InputError(
-        f"there is no channel {name!r}; it has {_choices(channels) or 'none'}{survey.source.caveat}"
+        f"there is no channel {name!r}; it has {_choices(channels) or 'none'}{survey.source.caveat}{advice}"
     )

@@ -9,7 +9,7 @@ from bearingwatch.common.progress import SILENT, Progress
 from bearingwatch.diagnosis.commissioning import Commissioning, learn, maintain
 from bearingwatch.diagnosis.feed import Tuning
 from bearingwatch.diagnosis.fleet import Fleet, Keeping, watch_fleet
-from bearingwatch.diagnosis.output import CSV, PARQUET, csv_sink, parquet_sink
+from bearingwatch.diagnosis.output import csv_sink, parquet_sink
 from bearingwatch.diagnosis.reading import Reading
 from bearingwatch.diagnosis.run import Output, Plan, Run
 from bearingwatch.diagnosis.series import Diagnosis, RecordingsError
@@ -19,6 +19,7 @@ from bearingwatch.report.diagnosis import REPORT, report_sink
 from bearingwatch.runtime.history import History
 from bearingwatch.runtime.model.model import Model
 from bearingwatch.runtime.orders import Orders
+from bearingwatch.trainer.recordings.exports import CSV, PARQUET
 from bearingwatch.trainer.recordings.stamps import DateOrder
 
 _WRITERS = {

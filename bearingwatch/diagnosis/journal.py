@@ -126,7 +126,7 @@ class Journal:
             # Downsampling gives a file's last window other values once more samples follow it.
             shared = slice(max(len(earlier) - 1, 1))
             before, now = earlier[shared], track[shared]
-            if np.array_equal(*(one["measures"][..., _MARKS] for one in (before, now)), equal_nan=True):
+            if np.array_equal(before["measures"][..., _MARKS], now["measures"][..., _MARKS], equal_nan=True):
                 read_alike = key[_DIGEST_BYTES:] == fed.key[_DIGEST_BYTES:]
                 stands = read_alike or np.array_equal(before["verdict"], now["verdict"])
                 found.append(Counted(earlier, Clock(clock), stands))

@@ -13,12 +13,7 @@ from bearingwatch.common.outputs import FilePath, Kind, writing
 from bearingwatch.common.tables import printable, table
 from bearingwatch.diagnosis.clock import Clock
 from bearingwatch.diagnosis.series import CONDITIONS, REASONS, Diagnosis, indicator_names
-
-_PARQUET_MARK = "bearingwatch diagnose"
-CSV = Kind(
-    "a table from diagnose", rb"\xef\xbb\xbffile,start_s,verdict,[\w,]*reason,health,trend,condition,alarm"
-)
-PARQUET = Kind("a table from diagnose", rb"PAR1.*" + _PARQUET_MARK.encode())
+from bearingwatch.trainer.recordings.exports import CSV, PARQUET, PARQUET_MARK
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _ROWS_IN_A_GROUP = 4096
@@ -132,7 +127,7 @@ def parquet_sink(path: FilePath) -> Iterator[Sink]:
         flush()
         assert writer
         # Last in the file, where the mark is looked for.
-        writer.add_key_value_metadata({"creator": _PARQUET_MARK})
+        writer.add_key_value_metadata({"creator": PARQUET_MARK})
 
 
 def _schema(diagnosis: Diagnosis, row: Row) -> Any:

@@ -129,6 +129,12 @@ def test_a_damaged_file_with_no_time_leaves_the_others_their_dates(model, folder
     assert next(caught.value.diagnoses[1].entries())["time"] == "2024-03-02T00:00:00"
 
 
+def test_exports_left_beside_the_recordings_are_not_taken_for_more(model, folder):
+    folder({"life/1.npy": "healthy-0", "life/2.npy": "outer-0"})
+    run(model, "life", csv="life/monday.csv", parquet="life/monday.parquet")
+    assert len(run(model, "life")) == 2
+
+
 def test_a_backup_or_a_deleted_history_counts_its_files_again(model, folder, tmp_path):
     folder({"1.npy": "healthy-0", "2.npy": "outer-0"})
     run(model, "1.npy")

@@ -119,6 +119,14 @@ def test_unrelated_names_keep_the_order_that_they_were_listed_in(files, tmp_path
         names([tmp_path], exclude=["2024*"], strict=True)
 
 
+def test_a_shells_list_whose_numbers_fall_is_in_doubt(files):
+    listed = files("run10_noisy.csv", "run11_noisy.csv", "run8.csv", "run9.csv")
+    with pytest.raises(InputError, match="in doubt"):
+        names(listed)
+    assert names(listed, as_given=True) == [path.name for path in listed]
+    assert names(listed[2:] + listed[:2]) == ["run8.csv", "run9.csv", "run10_noisy.csv", "run11_noisy.csv"]
+
+
 def test_two_series_side_by_side_need_one_left_out(files, tmp_path):
     files("acc_00001.csv", "acc_00002.csv", "temp_00001.csv")
     with pytest.raises(InputError, match=r"--exclude 'temp_\*\.csv'"):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bearingwatch.common.errors import InputError
 from bearingwatch.common.progress import SILENT, Progress
+from bearingwatch.trainer.recordings.exports import is_export
 from bearingwatch.trainer.recordings.formats import READERS
 from bearingwatch.trainer.recordings.sheet import WORKBOOKS
 
@@ -67,6 +68,8 @@ def _walk(folder: Path, seen: set[Path], exclude: Sequence[str]) -> Iterator[Pat
 
 
 def _is_recording(path: Path) -> bool:
+    if is_export(path):
+        return False
     # Loggers also write text under a bare name or a time, such as 2004.02.12.10.32.39.
     reader = READERS.get(path.suffix.lower(), "text" if re.fullmatch(r"(\.\d+)?", path.suffix) else None)
     if reader != "text":

@@ -13,7 +13,9 @@ import numpy as np
 
 from bearingwatch.common.arrays import Doubles
 from bearingwatch.common.errors import InputError
+from bearingwatch.trainer.recordings.folders import is_manifest, listed
 from bearingwatch.trainer.recordings.formats import open_source
+from bearingwatch.trainer.recordings.manifest import read_manifest
 from bearingwatch.trainer.recordings.pulses import speed_of_pulses
 from bearingwatch.trainer.recordings.request import Request, blaming
 from bearingwatch.trainer.recordings.selection import find_sample_rate
@@ -117,6 +119,12 @@ class Inspection:
 
 def inspect_file(path: Path, request: Request) -> Inspection:
     """Read a whole file in flat memory. What would stop a channel's diagnosis is among its `problems`."""
+    if is_manifest(path):
+        rows = read_manifest(path, labelled=False)
+        named = listed(dict.fromkeys(row.label for row in rows if row.label)) or "none"
+        raise InputError(
+            f"{path} is a manifest (rows: {len(rows)}; labels: {named}); inspect a recording that it lists"
+        )
     with blaming(path), open_source(path, request.decimal) as source, np.errstate(all="ignore"):
         survey = Survey(source, request.time_unit)
         labels = [survey.label(channel) for channel in source.channels]

@@ -239,6 +239,12 @@ def _sorted(entries: list[_Entry], progress: Progress) -> list[_Entry]:
     ):
         neighbours = list(run)
         ordered += sorted(neighbours, key=_place) if is_timed or series else neighbours
+    for before, after in itertools.pairwise(ordered):
+        if _by_alphabet_alone(before, after):
+            raise InputError(
+                f"{before.path} is listed before {after.path}, as a shell does, though its number is higher, "
+                f"so the order is in doubt; {_AS_GIVEN}"
+            )
     timed = [entry for entry in ordered if entry.time]
     for before, after in itertools.pairwise(timed):
         if _place(after)[0] < _place(before)[0]:
@@ -250,9 +256,19 @@ def _sorted(entries: list[_Entry], progress: Progress) -> list[_Entry]:
     if any(old is not new and not old.folder for old, new in zip(entries, ordered, strict=True)):
         progress.note(
             f"The recordings are taken in order of {'time' if timed else 'number'}, from "
-            f"{ordered[0].path.name} to {ordered[-1].path.name}. --as-given keeps them as they were listed."
+            f"{ordered[0].path} to {ordered[-1].path}. --as-given keeps them as they were listed."
         )
     return ordered
+
+
+def _by_alphabet_alone(before: _Entry, after: _Entry) -> bool:
+    """As `run10_noisy` comes before `run9`. The names differ in more than numbers, so were not sorted."""
+    if any(entry.time or entry.rows or entry.folder for entry in (before, after)):
+        return False
+    names = [str(entry.path).casefold() for entry in (before, after)]
+    numbers = [natural_key(name)[0] for name in names]
+    parts = next((pair for pair in zip(*numbers, strict=False) if pair[0] != pair[1]), None)
+    return names[0] < names[1] and parts is not None and isinstance(parts[0], int) and numbers[0] > numbers[1]
 
 
 def _place(entry: _Entry) -> tuple[datetime, object]:

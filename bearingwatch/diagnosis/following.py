@@ -13,6 +13,7 @@ from bearingwatch.diagnosis.track import STATE, Track, fill_track
 from bearingwatch.runtime.history import Condition, History
 from bearingwatch.runtime.model.model import Model
 from bearingwatch.runtime.model.results import Results
+from bearingwatch.runtime.model.verdicts import FIRST_LABEL
 
 
 class Fate(Enum):
@@ -67,19 +68,24 @@ class Follower:
         return not self._as_given and _numbered_before(fed.listed.source.path, self._latest.source.path)
 
     def _raises_something(self, results: Results, track: Track) -> bool:
-        """Late recordings go to a copy of the history, which is kept once it gains an alarm or a caution."""
+        """Late recordings go to a copy of the history, which is kept if it gains an alarm or a caution.
+
+        It is also kept if it ends on a fault and loses neither, since single snapshots must add up too.
+        """
         if self._trial is None:
             self._trial = History(self._model)
             self._trial.restore(self._history.save())
         fill_track(track, follow(self._trial, results))
         (alarms, warnings), (new_alarms, new_warnings) = _raised(self._history), _raised(self._trial)
         gained = new_alarms > alarms or new_warnings > warnings
-        kept = new_alarms >= alarms and (gained or (self._gained and new_warnings >= warnings))
+        healthy = self._history.plan.healthy
+        faulty = any(verdict >= FIRST_LABEL and not healthy[verdict] for verdict in track["verdict"][-1])
+        kept = new_alarms >= alarms and (gained or ((self._gained or faulty) and new_warnings >= warnings))
         if kept:
             self._history.restore(self._trial.save())
         elif not new_alarms >= alarms:
             self._trial = None
-        self._gained = kept
+        self._gained = kept and (gained or self._gained)
         return kept
 
     def _show_standing(self, track: Track) -> None:

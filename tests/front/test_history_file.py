@@ -61,6 +61,16 @@ def test_late_recordings_count_until_one_would_clear_the_alarm_that_they_raised(
     assert (summary.recordings, summary.gravest.condition) == (3, bw.Condition.ALARM)
 
 
+def test_late_snapshots_add_up_over_separate_runs(model, bench, folder):
+    folder({"9.npy": "healthy-0"})
+    run(model, "9.npy")
+    for number in range(3):
+        assert saved(model).condition != bw.Condition.ALARM
+        np.save(f"{number}.npy", np.load(bench / f"outer-{number}.npy")[:1024])
+        run(model, f"{number}.npy")
+    assert saved(model).condition == bw.Condition.ALARM
+
+
 def test_as_given_overrides_the_order_of_names(model, folder):
     folder({"run-9999.npy": "outer-0", "run-1.npy": "healthy-0"})
     run(model, "run-9999.npy")

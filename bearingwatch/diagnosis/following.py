@@ -1,6 +1,7 @@
 """Passes recordings to a history so that each counts once, and none that comes late can clear an alarm."""
 
 import re
+from collections.abc import Iterable
 from enum import Enum, auto
 from pathlib import Path
 
@@ -24,11 +25,18 @@ class Fate(Enum):
 
 class Follower:
     def __init__(
-        self, model: Model, history: History, journal: Journal | None, clock: Clock, as_given: bool
+        self,
+        model: Model,
+        history: History,
+        journal: Journal | None,
+        clock: Clock,
+        as_given: bool,
+        paths: Iterable[Path],
     ) -> None:
         self._model, self._history, self._journal, self._clock = model, history, journal, clock
         self._latest = journal.latest(clock, watched=True) if journal else None
         self._as_given = as_given
+        self._retells = self._latest is not None and self._latest.source.path in map(Path.absolute, paths)
         self._trial: History | None = None
         self._gained = False
 
@@ -50,7 +58,7 @@ class Follower:
                 fill_track(rest, follow(self._history, results))
                 self._trial = None
             elif not self._raises_something(results, rest):
-                self._show_standing(rest)
+                self._show_unchanged(fed, rest)
                 return Fate.LATE, track[:0]
         if self._journal:
             self._journal.add(fed, self._clock, track, listed)
@@ -70,7 +78,7 @@ class Follower:
     def _raises_something(self, results: Results, track: Track) -> bool:
         """Late recordings go to a copy of the history, which is kept if it gains an alarm or a caution.
 
-        It is also kept if it ends on a fault and loses neither, since single snapshots must add up too.
+        It is also kept if it loses neither and ends on a fault not yet in alarm: snapshots must add up.
         """
         if self._trial is None:
             self._trial = History(self._model)
@@ -78,8 +86,8 @@ class Follower:
         fill_track(track, follow(self._trial, results))
         (alarms, warnings), (new_alarms, new_warnings) = _raised(self._history), _raised(self._trial)
         gained = new_alarms > alarms or new_warnings > warnings
-        healthy = self._history.plan.healthy
-        faulty = any(verdict >= FIRST_LABEL and not healthy[verdict] for verdict in track["verdict"][-1])
+        last = [verdict for number, verdict in enumerate(track["verdict"][-1]) if number not in alarms]
+        faulty = any(verdict >= FIRST_LABEL and not self._history.plan.healthy[verdict] for verdict in last)
         kept = new_alarms >= alarms and (gained or ((self._gained or faulty) and new_warnings >= warnings))
         if kept:
             self._history.restore(self._trial.save())
@@ -88,7 +96,13 @@ class Follower:
         self._gained = kept and (gained or self._gained)
         return kept
 
-    def _show_standing(self, track: Track) -> None:
+    def _show_unchanged(self, fed: Fed, track: Track) -> None:
+        """A run that retells the bearings' lives must not show today's alarm at an earlier time."""
+        then = self._journal.first_from(fed.listed.start, self._clock) if self._journal else None
+        if self._retells and then is not None:
+            for name in ("condition", "fault", "hears", "severity", "trend"):
+                track[name] = then[name]
+            return
         for column, state in zip(track.T, self._history.bearings, strict=True):
             column["condition"], column["fault"] = state.condition, state.fault
             column["hears"] = -1 if state.hears is None else state.hears

@@ -161,6 +161,13 @@ class Journal:
         condition = f"{_ON_CLOCK} AND usable >= ? ORDER BY start DESC, stop DESC LIMIT 1"
         return next((listed for listed, *_ in self._listed(condition, clock.value, watched)), None)
 
+    def first_from(self, start: float, clock: Clock) -> Track | None:
+        """The first window of the first file that was watched at or after this time."""
+        condition = "learned = 0 AND clock = ? AND start >= ? ORDER BY start LIMIT 1"
+        return next(
+            (self._track(track)[0] for *_, track in self._listed(condition, clock.value, start)), None
+        )
+
     def baseline(self) -> list[Source]:
         return [listed.source for listed, *_ in self._listed("learned = 1 ORDER BY id")]
 

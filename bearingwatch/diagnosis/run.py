@@ -124,7 +124,8 @@ class Run(Iterator[Diagnosis]):
                 self.lives.add(source, track)
         if not (self.lives.sources or sequencing.separate):
             self.lives.inherited = [state.condition for state in history.bearings]
-        follower = Follower(model, history, journal, feed.clock, sequencing.as_given)
+        paths = (source.path for source in self._sources)
+        follower = Follower(model, history, journal, feed.clock, sequencing.as_given, paths)
         fates: Counter[Fate] = Counter()
         for fed in feed:
             if sequencing.separate:

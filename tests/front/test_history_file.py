@@ -71,6 +71,15 @@ def test_late_snapshots_add_up_over_separate_runs(model, bench, folder):
     assert saved(model).condition == bw.Condition.ALARM
 
 
+def test_a_life_told_again_shows_no_alarm_before_its_time(model, folder):
+    sources = ["healthy-0", "healthy-1", "healthy-2", "outer-0"]
+    folder({f"life/{number}.npy": source for number, source in enumerate(sources)})
+    bw.commission(model, "life", sample_rate=8000, history="h", first=2, interval=60)
+    run(model, "life/2.npy", "life/3.npy")
+    ends = [one.conditions[-1] for one in run(model, "life")]
+    assert ends == [bw.Condition.NORMAL] * 3 + [bw.Condition.ALARM]
+
+
 def test_as_given_overrides_the_order_of_names(model, folder):
     folder({"run-9999.npy": "outer-0", "run-1.npy": "healthy-0"})
     run(model, "run-9999.npy")

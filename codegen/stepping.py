@@ -13,6 +13,8 @@ _SAMPLES_PER_STEP = 192
 _NOVELTY_TERMS_PER_PIECE = 700
 # The mean load is at most this share of what the stated steps can do.
 _LOAD = 0.9
+# A model from before the queue must still fit the RAM that it was sized for, so it takes more steps instead.
+_SHORT_BACKLOG = 2048
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,9 @@ class Stepping:
         due[model.window] += len(model.watched) * (2 + guards) + 1
         steps = _steps(sorted(due.items()), intake)
         per_feed = max(2, math.ceil(len(steps) * cls.FEED_FRAMES / (model.window * _LOAD)))
-        while (backlog := _longest_backlog(steps, model.window, intake, per_feed)) is None:
+        sized_without_queue = all(stage.version == 1 for stage in model.stages)
+        most = _SHORT_BACKLOG if sized_without_queue else math.inf
+        while (backlog := _longest_backlog(steps, model.window, intake, per_feed)) is None or backlog > most:
             per_feed += 1
         queue = (math.ceil(backlog / cls.FEED_FRAMES) + 1) * cls.FEED_FRAMES
         # Where the queue wraps, a run is split, which may cost a step.

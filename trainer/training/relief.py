@@ -65,7 +65,7 @@ def _bare_noise(stage: Stage, sample_rate: float, orders: Orders | None) -> tupl
     rpm = 0.8 * stage.speed_limits()[1]
     white, rumbling, *tilted = (
         extract([stage], noise[..., None].astype(np.float32), rpm, orders).features[:, bands]
-        for noise in _noises(stage.window, sample_rate)
+        for noise in _noises(stage, sample_rate)
     )
     moved = np.abs(rumbling.mean(axis=0) - white.mean(axis=0))
     kept = moved <= max(_MOVED_DECIBELS, np.sort(moved)[_FEWEST_BANDS - 1])
@@ -75,8 +75,9 @@ def _bare_noise(stage: Stage, sample_rate: float, orders: Orders | None) -> tupl
     return bands[kept], shapes - shapes.mean(axis=1, keepdims=True), float(least)
 
 
-def _noises(window: int, sample_rate: float) -> Iterator[Doubles]:
+def _noises(stage: Stage, sample_rate: float) -> Iterator[Doubles]:
     """(n, window) each: white noise, the same with rumble, and then with each drift, leak and hum."""
+    window = stage.window
     count = max(_SAMPLES_PER_TRIAL // window, _FEWEST_WINDOWS)
     white = np.random.default_rng(0).standard_normal(count * window)
     spectrum, frequencies = fft.rfft(white), fft.rfftfreq(len(white))
@@ -84,7 +85,9 @@ def _noises(window: int, sample_rate: float) -> Iterator[Doubles]:
     walk = (np.pi / np.sin(np.pi * np.maximum(frequencies, 1 / window))) ** 2
     drifts = [corner**2 * walk for corner in _DRIFT_CORNERS]
     leaks = [(corner / np.maximum(frequencies, _LEAK_CORNERS[0] / 4)) ** 4 for corner in _LEAK_CORNERS]
-    flickers = [corner / np.maximum(frequencies, 1 / window) for corner in _FLICKER_CORNERS]
+    # A snapshot's levels scatter too much to tell flicker from the gentle slope that a real machine may have.
+    corners = () if stage.remembers else _FLICKER_CORNERS
+    flickers = [corner / np.maximum(frequencies, 1 / window) for corner in corners]
     for added in (0, rumble, *drifts, *flickers, *leaks):
         yield fft.irfft(spectrum * np.sqrt(1 + added), len(white)).reshape(count, window)
     hum = np.sin(2 * np.pi * min(_HUM_HERTZ / sample_rate, _RUMBLE_SHARE / 2) * np.arange(len(white)))

@@ -178,7 +178,9 @@ class Envelope(Stage, frozen=True, tag="envelope"):
                 f"a window of {window} samples holds {window * duty.slowest:.1f} turns of the slowest shaft, "
                 f"and needs {sizing.MIN_TURNS}; use longer recordings and windows, or the spectrum recipe"
             )
-        segments, remembered = duty.segments(window), duty.remembered(window)
+        # A stream that the user cuts short is no snapshot: each of its windows must answer by itself.
+        snapshots = np.median([len(recording.samples) for recording in recordings]) < 2 * window
+        segments, remembered = duty.segments(window), duty.remembered(window) if snapshots else 1
         block = duty.block(window // segments, rate)
         return cls(
             window=window,

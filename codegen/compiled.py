@@ -25,10 +25,10 @@ from bearingwatch.common.atomic import replacing
 from bearingwatch.common.errors import BearingwatchError
 from bearingwatch.runtime.features.extraction import Memory, speed_per_window
 from bearingwatch.runtime.model.file import model_hash
-from bearingwatch.runtime.model.inference import Results, as_windows
+from bearingwatch.runtime.model.inference import as_windows
 from bearingwatch.runtime.model.known_answers import known_answers, known_window
 from bearingwatch.runtime.model.model import Model
-from bearingwatch.runtime.model.results import of_machine
+from bearingwatch.runtime.model.results import Results, of_machine
 
 _FLAGS = ("-O2", "-fPIC", "-ffp-contract=off", "-fno-semantic-interposition")
 _VECTOR_FLAG = "-march=native"

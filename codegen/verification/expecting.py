@@ -9,8 +9,8 @@ import numpy as np
 from bearingwatch.codegen.verification.exchange import Exchange, Field
 from bearingwatch.codegen.verification.protocol import PAINT, Command, Status, command
 from bearingwatch.runtime.features.extraction import Trace
-from bearingwatch.runtime.model.inference import Results
 from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.results import Results
 from bearingwatch.runtime.model.verdicts import Reason, is_invalid
 
 STEP = "step"

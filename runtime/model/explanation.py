@@ -3,8 +3,9 @@
 import numpy as np
 
 from bearingwatch.common.arrays import Floats
-from bearingwatch.runtime.model.inference import Results, label_scores
+from bearingwatch.runtime.model.inference import label_scores
 from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.results import Results
 from bearingwatch.runtime.model.verdicts import FIRST_LABEL, Reason
 
 _FEATURES_NAMED = 3

@@ -23,8 +23,6 @@ from bearingwatch.runtime.model.verdicts import (
 from bearingwatch.runtime.numerics.sums import ordered_sum
 from bearingwatch.runtime.orders import Orders
 
-__all__ = ["Results", "as_windows", "classify", "diagnose_windows", "feature_starts", "label_scores"]
-
 
 def as_windows(model: Model, windows: Floats) -> Floats:
     """`windows` as float32 (n, window, channels). The last axis may be left out for one channel."""

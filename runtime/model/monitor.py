@@ -5,8 +5,9 @@ from numpy.typing import ArrayLike
 
 from bearingwatch.common.errors import InputError
 from bearingwatch.runtime.features.extraction import Memory
-from bearingwatch.runtime.model.inference import Results, diagnose_windows
+from bearingwatch.runtime.model.inference import diagnose_windows
 from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.results import Results
 from bearingwatch.runtime.orders import Orders
 
 

@@ -13,8 +13,9 @@ from bearingwatch.common.progress import SILENT, Progress
 from bearingwatch.runtime.features.extraction import Memory
 from bearingwatch.runtime.machine import Bearing
 from bearingwatch.runtime.model.file import as_model
-from bearingwatch.runtime.model.inference import Results, diagnose_windows
+from bearingwatch.runtime.model.inference import diagnose_windows
 from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.results import Results
 from bearingwatch.runtime.model.verdicts import is_healthy
 from bearingwatch.runtime.orders import Orders
 from bearingwatch.runtime.recording import Recording

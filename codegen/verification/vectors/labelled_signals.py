@@ -9,8 +9,9 @@ from scipy import fft
 from bearingwatch.codegen.verification.vectors.edge_signals import plain_noise, usual_speed
 from bearingwatch.codegen.verification.vectors.windows import Signal
 from bearingwatch.common.arrays import Doubles, Floats
-from bearingwatch.runtime.model.inference import Results, diagnose_windows
+from bearingwatch.runtime.model.inference import diagnose_windows
 from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.results import Results
 from bearingwatch.runtime.model.verdicts import FIRST_LABEL, INVALID, Reason
 
 _KNOTS = 17

@@ -20,8 +20,9 @@ from bearingwatch.codegen.verification.protocol import (
 )
 from bearingwatch.common.arrays import Floats
 from bearingwatch.runtime.features.extraction import extract
-from bearingwatch.runtime.model.inference import Results, block_starts, diagnose_windows
+from bearingwatch.runtime.model.inference import block_starts, diagnose_windows
 from bearingwatch.runtime.model.model import Model
+from bearingwatch.runtime.model.results import Results
 from bearingwatch.runtime.model.verdicts import Reason, is_invalid
 
 BLOCK = Stepping.FEED_FRAMES

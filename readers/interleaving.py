@@ -5,11 +5,11 @@ Each sensor's rows become a table of their own, with their own time base. Where 
 """
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from bearingwatch.common.arrays import Doubles, Flags
+from bearingwatch.common.arrays import Doubles
 from bearingwatch.readers import names
 from bearingwatch.readers.parts import Parts
 from bearingwatch.readers.source import MAX_SENSORS, Channel, Source, slicer
@@ -64,13 +64,15 @@ def _sorts_rows(source: Source, key: Channel, values: Doubles) -> bool:
         # One sensor after another, each from the same start.
         return bool((np.diff(times) < 0).any())
     signals = (other.head() for other in others if other not in timely)
-    return is_plain or not keeps_time(times) or any(_levels_differ(signal, rows) for signal in signals)
+    parted = ([signal[own] for own in rows] for signal in signals)
+    return is_plain or not keeps_time(times) or any(levels_differ(one, _LEVELS_DIFFER) for one in parted)
 
 
-def _levels_differ(signal: Doubles, rows: Sequence[Flags]) -> bool:
+def levels_differ(series: Iterable[Doubles], ratio: float) -> bool:
+    """Whether a spread, or the gap between two means, is more than so many times the least spread."""
     with np.errstate(all="ignore"):
-        spreads, means = [signal[own].std() for own in rows], [signal[own].mean() for own in rows]
-        return bool(min(spreads) > 0 and max(max(spreads), np.ptp(means)) > _LEVELS_DIFFER * min(spreads))
+        spreads, means = np.array([(one.std(), one.mean()) for one in series]).T
+        return bool(spreads.min() > 0 and max(spreads.max(), np.ptp(means)) > ratio * spreads.min())
 
 
 class _Rows(Source):

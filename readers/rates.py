@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from bearingwatch.common.errors import InputError
 from bearingwatch.readers import names
 from bearingwatch.readers.names import parent, split_units, word
+from bearingwatch.readers.shared_times import sensors_in_turn
 from bearingwatch.readers.source import Channel
 from bearingwatch.readers.survey import Survey
 from bearingwatch.readers.timebase import LONGEST_STEP_S, Clock, doubt_of_interval, roundest
@@ -40,6 +41,8 @@ def find_sample_rate(
     """
     claims = [RateClaim(stated, "the rate given")] if stated else []
     claims += [claim for channel in channels for claim in rate_claims(survey, channel, stated)]
+    for channel in channels:
+        _require_one_sensor(survey, channel, claims)
     best = min(claims, key=lambda claim: claim.doubt, default=None)
     if best is None or (best.assumption and default):
         return default
@@ -58,6 +61,26 @@ def find_sample_rate(
                 f"but {claim.rate:g} Hz by {claim.origin}"
             )
     return best.rate
+
+
+def _require_one_sensor(survey: Survey, channel: Channel, claims: Sequence[RateClaim]) -> None:
+    """Rows that share their times are one sensor's if a rate from elsewhere says so, or else the signal."""
+    if (clock := survey.clock(channel)) is None:
+        return
+    own = next((claim.rate for claim in claims if claim.origin == _origin(clock)), None)
+    if own and any(abs(one.rate / own - 1) < 0.05 for one in claims if one.origin != _origin(clock)):
+        return
+    unit = 1 / (own * clock.step) if own else 1.0
+    if (count := sensors_in_turn(clock.channel.head(), unit, channel.head())) > 1:
+        raise InputError(
+            f"{_origin(clock)} gives several rows the same time, so {count} sensors seem to take turns in "
+            f"{channel.name!r}. Add a column `sensor` that says whose row it is, or a column for each. "
+            "If the rows are one sensor's, give its rate with --sample-rate or a manifest's sample_rate"
+        )
+
+
+def _origin(clock: Clock) -> str:
+    return f"the time column {clock.channel.name!r}"
 
 
 def rate_claims(survey: Survey, channel: Channel, stated: float | None = None) -> list[RateClaim]:
@@ -92,7 +115,7 @@ def seconds_per_tick(survey: Survey, clock: Clock, rate: float | None) -> float:
 
 
 def _by_clock(clock: Clock, tick: float, assumption: str | None = None) -> RateClaim:
-    return RateClaim(clock.rate(tick), f"the time column {clock.channel.name!r}", clock.doubt, assumption)
+    return RateClaim(clock.rate(tick), _origin(clock), clock.doubt, assumption)
 
 
 def _by_whole_ticks(survey: Survey, clock: Clock) -> list[RateClaim]:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.io
+import scipy.signal
 
 from bearingwatch import InputError, inspect, load_recordings, stream_recording
 from bearingwatch.readers.formats import text as text_format
@@ -119,6 +120,59 @@ def test_sensors_in_turn_under_coarse_times_or_no_heading(save, signal):
     key, count, x = taking_turns(signal)
     assert rates(save({"time_ms": count // 2, "imu": key, "x": x})) == {"imu=0/x": 2000, "imu=1/x": 2000}
     assert rates(save({"t": count / 2000, "k": key, "x": x}, header=False)) == {"2=0/3": 2000, "2=1/3": 2000}
+
+
+def ringing(seed, frames=4000):
+    noise = np.random.default_rng(seed).standard_normal(frames)
+    return scipy.signal.lfilter([1], [1, -1.2, 0.8], noise)
+
+
+SENSORS = {
+    "one quieter": lambda: (ringing(0), ringing(1) / 10),
+    "equally loud": lambda: (ringing(0), ringing(1)),
+    "hearing the same": lambda: (ringing(0), ringing(0) + ringing(1) / 10),
+    "one dead": lambda: (ringing(0), np.zeros(4000)),
+    "three axes under gravity": lambda: (ringing(0), ringing(1), ringing(2) + 50),
+}
+SHARED_TIMES = {
+    "fine": lambda n, turn: {"time_s": n / 8000},
+    "a little apart": lambda n, turn: {"time_us": 125 * n + 3 * turn},
+    "whole milliseconds": lambda n, turn: {"time_ms": n},
+    "coarse": lambda n, turn: {"time_ms": n // 4},
+    "counted": lambda n, turn: {"sample": n},
+}
+
+
+@pytest.mark.parametrize("sensors", SENSORS)
+@pytest.mark.parametrize("times", SHARED_TIMES)
+@pytest.mark.parametrize("lost", [[], [2001]])
+def test_sensors_in_turn_with_no_key_are_not_read_as_one(save, read, sensors, times, lost):
+    samples = np.column_stack(SENSORS[sensors]())
+    table = pd.DataFrame(SHARED_TIMES[times](*np.indices(samples.shape).reshape(2, -1)))
+    path = save(table.assign(accel=samples.ravel()).drop(lost))
+    with pytest.raises(InputError, match=f"{samples.shape[1]} sensors seem to take turns in 'accel'"):
+        read(path, 1000)
+    assert rates(path) == {"accel": None}
+
+
+def test_a_stated_rate_settles_whose_rows_share_a_time(save, signal, read):
+    path = save({"time_s": np.arange(len(signal)) // 2 / 8000, "x": signal})
+    for stated in (None, 8000):
+        with pytest.raises(InputError, match="2 sensors seem to take turns"):
+            read(path, 8000, sample_rate=stated)
+    assert np.array_equal(read(path, 16000, sample_rate=16000)[:, 0], signal)
+
+
+@pytest.mark.parametrize("tick", [1e-3, 1e-2, 4e-3, 1 / 1024])
+@pytest.mark.parametrize("rows", [2, 3, 8, 12, 32])
+def test_one_sensor_under_a_coarse_clock_is_read(save, tick, rows):
+    knocked = ringing(0, 8000)
+    knocked[[100, 4000]] = 500
+    tone = np.sin(0.3 * np.arange(8000)) + ringing(0, 8000) / 100
+    white = np.random.default_rng(0).standard_normal(8000)
+    for x in (knocked, tone, white):
+        path = save({"time_s": np.arange(len(x)) // rows * tick, "x": x})
+        assert rates(path) == {"x": pytest.approx(rows / tick, rel=0.02)}
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,8 @@
 """A model's own C, compiled for this machine and called from Python on many windows at once."""
 
 import hashlib
-import os
 import tempfile
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -23,6 +21,7 @@ from bearingwatch.codegen.targets.tools import run_tool
 from bearingwatch.common.arrays import Flags, Floats
 from bearingwatch.common.atomic import replacing
 from bearingwatch.common.errors import BearingwatchError
+from bearingwatch.common.parallel import in_threads, most_threads
 from bearingwatch.runtime.features.extraction import Memory, speed_per_window
 from bearingwatch.runtime.features.stages.envelope import Envelope
 from bearingwatch.runtime.gauges.table import gauges_of
@@ -109,13 +108,9 @@ class CompiledModel:
                 ffi.from_buffer(records[rows]),
             )
 
-        threads = min(_most_threads(), samples.size // _SAMPLES_PER_THREAD) if stream is None else 1
-        if threads > 1:
-            borders = [len(samples) * part // threads for part in range(threads + 1)]
-            with ThreadPoolExecutor(threads) as workers:
-                list(workers.map(diagnose, (slice(*ends) for ends in pairwise(borders))))
-        else:
-            diagnose(slice(None))
+        parts = max(min(most_threads(), samples.size // _SAMPLES_PER_THREAD), 1) if stream is None else 1
+        borders = [len(samples) * part // parts for part in range(parts + 1)]
+        list(in_threads(diagnose, [slice(*ends) for ends in pairwise(borders)]))
         each = [_bearing_results(records, bearing) for bearing in range(len(model.watched))]
         return replace(of_machine(model, each) if model.machine else each[0], gauges=records["gauges"])
 
@@ -135,12 +130,6 @@ def history_library(model: Model) -> Any:
     """The model's history, with `batch_replay`."""
     toolchain = find_toolchain(find_target("host"), flags=_FLAGS)
     return ffi.dlopen(str(_built(model.for_bearing(None), toolchain, _history_sources)))
-
-
-def _most_threads() -> int:
-    """OMP_NUM_THREADS limits them, as it does NumPy's. Pools of worker processes set it."""
-    limit = os.environ.get("OMP_NUM_THREADS", "")
-    return int(limit) if limit.isdecimal() else os.cpu_count() or 1
 
 
 def _result_record(model: Model) -> np.dtype[np.void]:
@@ -229,14 +218,14 @@ def _history_sources(renderer: Renderer) -> _Sources:
 def _build(
     files: dict[str, str], sources: dict[str, tuple[str, ...]], toolchain: Toolchain, path: Path
 ) -> None:
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as workers:
+    with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         write_sources(folder, files)
 
         def compile_source(name: str) -> Path:
             return toolchain.compile(folder / name, folder, [_VECTOR_FLAG, *_HOST_DEFINES, *sources[name]])
 
-        objects = list(workers.map(compile_source, sources))
+        objects = list(in_threads(compile_source, list(sources)))
         with replacing(path) as library:
             toolchain.link(objects, library, ["-shared"])
             content = library.read_bytes()

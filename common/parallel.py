@@ -1,13 +1,35 @@
-"""`--jobs`: work shared out through joblib. Any of its backends, Dask's too, gives the same results."""
+"""Work shared out among threads, or for `--jobs` through joblib, whose backends all give the same results."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from bearingwatch.common.errors import BearingwatchError, InputError, MissingToolError
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_CALLS_AHEAD = 8
+
+
+def most_threads() -> int:
+    """OMP_NUM_THREADS limits them, as it does NumPy's. Pools of worker processes set it."""
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return max(int(limit), 1) if limit.isdecimal() else os.cpu_count() or 1
+
+
+def in_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """`map`, for work that is done outside Python's lock. Only a few results for each thread are held."""
+    threads = min(most_threads(), len(items))
+    if threads < 2:
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(threads) as workers:
+        for first in range(0, len(items), threads * _CALLS_AHEAD):
+            yield from workers.map(function, items[first : first + threads * _CALLS_AHEAD])
 
 
 def require_jobs(jobs: int) -> None:

@@ -1,4 +1,4 @@
-"""Running a linked program on its target. It reads input.bin and writes output.bin in its own folder."""
+"""Running a linked program on its target. It reads input.bin and writes output.bin where it runs."""
 
 import sys
 from collections.abc import Sequence
@@ -32,15 +32,17 @@ def run_program(
     *,
     options: Sequence[str] | None = None,
     timeout: float = TIMEOUT_S,
+    folder: Path | None = None,
 ) -> bytes:
-    """Run to the end and return what the program wrote."""
-    program.with_name("input.bin").write_bytes(given)
-    program.with_name("output.bin").write_bytes(b"")
+    """Run to the end, by default in the program's own folder, and return what it wrote."""
+    folder = folder or program.parent
+    (folder / "input.bin").write_bytes(given)
+    (folder / "output.bin").write_bytes(b"")
     command = run_command(target, program.absolute(), options)
-    run_tool(command, f"the program on {target.name}", folder=program.parent, timeout=timeout)
-    return written_by(program)
+    run_tool(command, f"the program on {target.name}", folder=folder, timeout=timeout)
+    return written_in(folder)
 
 
-def written_by(program: Path) -> bytes:
+def written_in(folder: Path) -> bytes:
     """What the last run wrote, even if it then failed."""
-    return program.with_name("output.bin").read_bytes()
+    return (folder / "output.bin").read_bytes()

@@ -1,14 +1,17 @@
 """The places where the C runs, each keeping the score of its own answers."""
 
 import re
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
 from bearingwatch.codegen.generated import Generated
-from bearingwatch.codegen.targets.running import run_program, written_by
+from bearingwatch.codegen.targets.running import run_program, written_in
 from bearingwatch.codegen.targets.serial_link import DEFAULT_TIMEOUT_S, LinkError, run_on_board
 from bearingwatch.codegen.targets.toolchain import Toolchain
 from bearingwatch.codegen.targets.tools import ToolError
@@ -37,10 +40,8 @@ class Platform:
     comparison: Comparison = field(default_factory=Comparison)
     error: str | None = None
 
-    def prepare(self) -> None:
-        """Work that needs no vectors."""
-
-    def check(self, exchanges: Sequence[Exchange]) -> None:
+    def start(self, exchanges: Sequence[Exchange], workers: Executor) -> Callable[[], None]:
+        """Sets one run going. What it returns scores the answers, and must be called in turn."""
         raise NotImplementedError
 
     def count(self, exchanges: Sequence[Exchange]) -> None:
@@ -83,19 +84,13 @@ class CompiledPlatform(Platform):
     harness: Path
     """The folder of the harness's sources."""
     folder: Path
-    program: Path | None = None
+    program: Future[Path] | None = None
     sizes: Sizes | None = None
     traced: dict[str, int] = field(default_factory=dict)
 
-    def prepare(self) -> None:
-        try:
-            self.program = self._build()
-        except ToolError as error:
-            self.error = str(error)
-            if self.toolchain.target.hosted and not self.toolchain.is_native():
-                self.error += (
-                    "\n  It builds for another processor; does CC or --compiler name a cross compiler?"
-                )
+    def start(self, exchanges: Sequence[Exchange], workers: Executor) -> Callable[[], None]:
+        self.program = self.program or workers.submit(self._build)
+        return partial(self._score, exchanges, workers.submit(self._answer, exchanges, self.program))
 
     def _build(self) -> Path:
         headers = self.generated.folder.absolute()
@@ -112,23 +107,38 @@ class CompiledPlatform(Platform):
             objects.append(self.toolchain.compile_support(self.harness / name, self.folder, flags))
         return self.toolchain.link_program(objects, self.folder)
 
-    def check(self, exchanges: Sequence[Exchange]) -> None:
-        if self.program is None or self.error:
-            self.comparison.add_unanswered(exchanges)
-            return
-        script = script_of(exchanges)
+    def _answer(self, exchanges: Sequence[Exchange], built: Future[Path]) -> tuple[bytes, str | None]:
+        """What the program wrote, and why it stopped short if it did. Several runs may go on at once."""
+        program, script = built.result(), script_of(exchanges)
+        if self.error:
+            return b"", None
         timeout = self.timeout or _PATIENCE_S * (1 + len(script) / 1e6)
-        try:
-            run_program(self.toolchain.target, self.program, script, timeout=timeout)
-        except ToolError as error:
-            self.error = str(error)
-        self.comparison.add(exchanges, written_by(self.program))
+        with tempfile.TemporaryDirectory(dir=self.folder) as own:
+            try:
+                return run_program(
+                    self.toolchain.target, program, script, timeout=timeout, folder=Path(own)
+                ), None
+            except ToolError as error:
+                return written_in(Path(own)), str(error)
+
+    def _score(self, exchanges: Sequence[Exchange], answer: Future[tuple[bytes, str | None]]) -> None:
+        if not self.error:
+            try:
+                written, self.error = answer.result()
+                return self.comparison.add(exchanges, written)
+            except ToolError as error:
+                self.error = str(error)
+                if self.toolchain.target.hosted and not self.toolchain.is_native():
+                    self.error += (
+                        "\n  It builds for another processor; does CC or --compiler name a cross compiler?"
+                    )
+        self.comparison.add_unanswered(exchanges)
 
     def count(self, exchanges: Sequence[Exchange]) -> None:
         """QEMU's user mode has no counter, and its trace is too slow for more than a few vectors."""
         if self.toolchain.target.runner != "qemu-user" or self.program is None or self.error:
             return
-        trace = trace_program(self.toolchain.target, self.program, script_of(exchanges))
+        trace = trace_program(self.toolchain.target, self.program.result(), script_of(exchanges))
         overhead = count_instructions(trace.regions[0])
         costs = {"diagnose": "diagnose", "push": BLOCK_PUSH, "feed": BLOCK_FEED, "step": STEP}
         names = {f"{self.generated.prefix}_{function}": cost for function, cost in costs.items()}
@@ -162,7 +172,10 @@ class BoardPlatform(Platform):
     baud: int
     progress: Progress
 
-    def check(self, exchanges: Sequence[Exchange]) -> None:
+    def start(self, exchanges: Sequence[Exchange], workers: Executor) -> Callable[[], None]:
+        return partial(self._check, exchanges)
+
+    def _check(self, exchanges: Sequence[Exchange]) -> None:
         if not self.comparison.vectors:
             # A board with another model would misread the script, so the run stops after its identity.
             self._send(exchanges[:2], SILENT)

@@ -12,6 +12,7 @@ from bearingwatch.codegen.targets.stack import STACK_FLAGS, stack_bounds
 from bearingwatch.codegen.targets.table import find_target
 from bearingwatch.codegen.targets.toolchain import Toolchain, find_toolchain
 from bearingwatch.common.errors import BearingwatchError
+from bearingwatch.common.parallel import in_threads
 
 _MEMORY = "measured-memory.c"  # No prefix can give this name.
 
@@ -29,7 +30,7 @@ class Sizes(msgspec.Struct, frozen=True):
 
 
 def compile_library(toolchain: Toolchain, sources: Sequence[Path], folder: Path) -> list[Path]:
-    return [toolchain.compile(source, folder, STACK_FLAGS) for source in sources]
+    return list(in_threads(lambda source: toolchain.compile(source, folder, STACK_FLAGS), sources))
 
 
 def sizes_of(toolchain: Toolchain, objects: Sequence[Path], memory: Path, headers: Path) -> Sizes | None:

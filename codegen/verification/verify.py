@@ -1,8 +1,7 @@
 """`verify`: the C as it lies in a folder, against the Python model, on each target."""
 
-import os
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from operator import methodcaller
@@ -22,6 +21,7 @@ from bearingwatch.codegen.verification.vectors.recorded import Place, choose_win
 from bearingwatch.codegen.verification.vectors.script import all_vectors, most_runs, ordinary_signal
 from bearingwatch.codegen.verification.vectors.windows import window_vectors
 from bearingwatch.common.errors import InputError
+from bearingwatch.common.parallel import most_threads
 from bearingwatch.common.progress import SILENT, Progress
 from bearingwatch.runtime.model.file import model_hash
 from bearingwatch.runtime.model.model import Model
@@ -30,6 +30,7 @@ from bearingwatch.runtime.recording import Recording
 
 # At 115200 baud a window of 4096 samples takes a second and a half.
 _WINDOWS_OVER_A_PORT = 32
+_RUNS_AHEAD = 12
 _TASK = "Comparing C with Python"
 
 
@@ -99,16 +100,22 @@ def _exercise(
     model, image = generated.model, loading(generated.image_path.read_bytes())
     total = most_runs(model, places) + 1
     runs = chain([list(identity_vectors(generated.renderer))], all_vectors(model, places))
-    with ThreadPoolExecutor(os.cpu_count()) as workers:
-        pending = workers.map(methodcaller("prepare"), platforms)
-        # Python works out the next run's answers while the targets are busy.
-        for done, exchanges in enumerate(runs):
-            list(pending)
-            progress.step(_TASK, done, total)
-            pending = workers.map(methodcaller("check", [image, *exchanges]), platforms)
+    unscored: deque[list[Callable[[], None]]] = deque()
+
+    def score_down_to(most: int, started: int) -> None:
+        while len(unscored) > most:
+            progress.step(_TASK, started - len(unscored), total)
+            for score in unscored.popleft():
+                score()
+
+    with ThreadPoolExecutor(most_threads()) as workers:
+        # Python works out the later runs' answers while the targets are busy.
+        for started, exchanges in enumerate(runs, 1):
+            unscored.append([platform.start([image, *exchanges], workers) for platform in platforms])
             verdicts.update((name, one.from_samples) for one in exchanges for name in one.verdicts)
+            score_down_to(_RUNS_AHEAD, started)
         sample = [image, *window_vectors(model, [ordinary_signal(model)])]
-        list(pending)
+        score_down_to(0, started)
         list(workers.map(methodcaller("count", sample), platforms))
     progress.step(_TASK, total, total)
     return verdicts

@@ -8,6 +8,7 @@ the filter's three free motions, so the mix that fits its output best is taken a
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -34,6 +35,7 @@ _CYCLES_FOR_THIRD_ORDER = 1.2
 """These give the least error over tones from 3 to 50 Hz, at every phase."""
 _STRETCH = 32
 _DIGITS = 6
+_FEW_WINDOWS = 8
 
 Motion = tuple[Value, Value, Value]
 """The lower edge's filter: its output, and the two sums that it feeds back."""
@@ -45,7 +47,7 @@ def in_millimetres(units: str | None) -> float | None:
     return 1000 * size if quantity in ("acceleration", "velocity") else None
 
 
-def moved(motion: Motion, change: Value, feedback: Floats) -> Motion:
+def moved(motion: Motion, change: Value, feedback: Sequence[np.float32]) -> Motion:
     """One cell on, in which the velocity changed so much."""
     output, pull, drift = motion
     return (
@@ -115,12 +117,12 @@ class Band:
         return total
 
     def _slow_energy(self, cells: Floats) -> Floats:
-        outputs, rest = np.empty_like(cells), np.zeros_like(cells[0])
-        motion = rest, rest, rest
-        for at, change in enumerate(cells):
-            motion = moved(motion, change, self.feedback)
-            outputs[at] = motion[0]
-        free = _free_motions(tuple(self.feedback), self.settling)
+        outputs, zero, feedback = np.empty_like(cells), np.float32(0), tuple(self.feedback)
+        # NumPy takes ten times as long over the shortest array as over one number.
+        for windows in range(cells.shape[1]) if cells.shape[1] < _FEW_WINDOWS else [slice(None)]:
+            motion = zero, zero, zero
+            outputs[:, windows] = [(motion := moved(motion, one, feedback))[0] for one in cells[:, windows]]
+        free = _free_motions(feedback, self.settling)
         overlaps = ordered_sum(free[:, :, None] * outputs[: self.settling, None], axis=0)
         ringing = ordered_sum(self.motions[:, :, None] * overlaps, axis=1)
         return ordered_sum(outputs * outputs, axis=0) - ordered_sum(ringing * ringing, axis=0)
@@ -188,7 +190,7 @@ def _free_motions(feedback: tuple[np.float32, ...], count: int) -> Floats:
     zero, states = np.float32(0), np.empty((count, ORDER), np.float32)
     motion = zero, np.float32(1), zero
     for at in range(count):
-        states[at] = motion = moved(motion, zero, np.array(feedback))
+        states[at] = motion = moved(motion, zero, feedback)
     return states
 
 

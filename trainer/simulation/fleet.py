@@ -7,6 +7,7 @@ import numpy as np
 
 from bearingwatch.common.arrays import Doubles
 from bearingwatch.common.limits import require_range
+from bearingwatch.common.parallel import in_threads
 from bearingwatch.runtime.features.envelope.sizing import require_bandwidth
 from bearingwatch.runtime.orders import FAULTS, Orders
 from bearingwatch.runtime.recording import Recording
@@ -92,9 +93,12 @@ class Fleet:
 
     def recordings(self, seed: int = 0, first: int = 0) -> Iterator[Recording]:
         """One recording of each bearing. Their numbers follow on from `first`."""
-        for number in range(self.bearings):
+
+        def of_bearing(number: int) -> Recording:
             rng = np.random.default_rng([seed, first + number])
-            yield self._recording(number, f"sim-{first + number + 1:04d}", rng)
+            return self._recording(number, f"sim-{first + number + 1:04d}", rng)
+
+        return in_threads(of_bearing, range(self.bearings))
 
     def _recording(self, number: int, bearing: str, rng: np.random.Generator) -> Recording:
         label = _LABEL_CYCLE[number % len(_LABEL_CYCLE)]

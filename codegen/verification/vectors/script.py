@@ -1,6 +1,8 @@
 """All the vectors for one model, in runs of the harness."""
 
+import math
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from bearingwatch.codegen.verification.exchange import Exchange
 from bearingwatch.codegen.verification.vectors.alarms import alarm_vectors
@@ -20,14 +22,18 @@ from bearingwatch.codegen.verification.vectors.regimes import regime_vectors
 from bearingwatch.codegen.verification.vectors.spectra import spectrum_vectors
 from bearingwatch.codegen.verification.vectors.streaming import streaming_vectors
 from bearingwatch.codegen.verification.vectors.tachometer import tachometer_vectors
-from bearingwatch.codegen.verification.vectors.windows import Signal, window_vectors
+from bearingwatch.codegen.verification.vectors.windows import Signal, vectors_by_signal, window_vectors
 from bearingwatch.runtime.model.model import Model
+
+_SIGNAL_RUNS = 8
+"""The edge signals are cut into at most so many runs, which the cores can share."""
+_FEWEST_SAMPLES = 1 << 19
 
 
 def all_vectors(model: Model, places: Sequence[Place] = ()) -> Iterator[list[Exchange]]:
     """The model's own vectors, the recorded windows, and then a window for each label still unseen."""
     unseen = dict.fromkeys(model.labels)
-    for source in ([built_in_vectors(model)], recorded_vectors(model, places)):
+    for source in (built_in_vectors(model), recorded_vectors(model, places)):
         for exchanges in source:
             for exchange in exchanges:
                 for verdict in exchange.verdicts if exchange.from_samples else ():
@@ -38,10 +44,10 @@ def all_vectors(model: Model, places: Sequence[Place] = ()) -> Iterator[list[Exc
 
 
 def most_runs(model: Model, places: Sequence[Place]) -> int:
-    return 2 + len(range(0, len(places), windows_per_run(model)))
+    return _SIGNAL_RUNS + 3 + len(range(0, len(places), windows_per_run(model)))
 
 
-def built_in_vectors(model: Model) -> list[Exchange]:
+def built_in_vectors(model: Model) -> Iterator[list[Exchange]]:
     """Ordered so that the first difference is as near its cause as can be."""
     noise = plain_noise(model)
     signals = [
@@ -49,11 +55,12 @@ def built_in_vectors(model: Model) -> list[Exchange]:
         *(Signal(name, samples, usual_speed(model)) for name, samples in edge_signals(model).items()),
         *(Signal(f"noise at {name}", noise, rpm, pushed=True) for name, rpm in edge_speeds(model).items()),
     ]
-    return [
-        *window_vectors(model, signals),
-        *classifier_vectors(model),
-        *streaming_vectors(model),
-        *feeding_vectors(model),
+    each = vectors_by_signal(model, signals)
+    size = max(math.ceil(len(each) / _SIGNAL_RUNS), _FEWEST_SAMPLES // noise.size)
+    for first in range(0, len(each), size):
+        yield list(chain.from_iterable(each[first : first + size]))
+    yield [*classifier_vectors(model), *streaming_vectors(model), *feeding_vectors(model)]
+    yield [
         *regime_vectors(model),
         *spectrum_vectors(model),
         *(tachometer_vectors() if model.speed else ()),

@@ -1,6 +1,7 @@
 """Vectors that take whole windows from raw samples to verdict."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +46,11 @@ class Signal(NamedTuple):
 
 
 def window_vectors(model: Model, signals: Sequence[Signal]) -> Iterator[Exchange]:
+    return chain.from_iterable(vectors_by_signal(model, signals))
+
+
+def vectors_by_signal(model: Model, signals: Sequence[Signal]) -> list[list[Exchange]]:
+    """No signal's vectors rely on those before, so each may start a run."""
     expected = Windows(model)
     speeds = np.array([signal.rpm for signal in signals], np.float32)
     samples = np.stack([signal.samples for signal in signals])
@@ -52,7 +58,8 @@ def window_vectors(model: Model, signals: Sequence[Signal]) -> Iterator[Exchange
     alone = _stages_alone(expected, signals, results)
     whole = range(model.window)
 
-    for row, (name, window, rpm, fed, pushed) in enumerate(signals):
+    def vectors_of(row: int) -> Iterator[Exchange]:
+        name, window, rpm, fed, pushed = signals[row]
         load = load_samples(window)
         if row in alone:
             # First, or a difference in these features would be blamed on the classifier that reads them.
@@ -72,6 +79,8 @@ def window_vectors(model: Model, signals: Sequence[Signal]) -> Iterator[Exchange
                 f"{name}, in blocks", request, Call.PUSH, Status.READY, taken=len(whole), measured=BLOCK_PUSH
             )
             yield expected.completed(push, results, row)
+
+    return [list(vectors_of(row)) for row in range(len(signals))]
 
 
 def _stages_alone(expected: Windows, signals: Sequence[Signal], results: Results) -> dict[int, Exchange]:

@@ -19,6 +19,7 @@ _TIME_OF_DAY = re.compile(
 )
 _NO_VALUE = re.compile(r"|-+|\?|n/?a|null|none|#[\w/]+[!?]?|#+|err(or)?", re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf|infinity)", re.IGNORECASE | re.ASCII)
+_IN_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,'\s])\d{3}(?:\1\d{3})*(?:([.,])\d+)?")
 SECONDS_A_DAY = 86_400
 COMMENT_MARKS = ("#", "%")
 
@@ -56,6 +57,11 @@ class Dialect:
             return None
         text = cell.replace(self.decimal, ".").replace("\N{MINUS SIGN}", "-")
         return float(text) if _NUMBER.fullmatch(text) else None
+
+    def is_grouped(self, cell: str) -> bool:
+        """Whether it is a number with thousands separators."""
+        found = _IN_THOUSANDS.fullmatch(cell)
+        return bool(found and found[1] != self.decimal and found[2] in (None, self.decimal))
 
     def is_value(self, cell: str) -> bool:
         return self.number(cell) is not None or is_time_of_day(cell)

@@ -262,7 +262,7 @@ class Survey:
     def is_counter(self, clock: Clock) -> bool:
         channel = clock.channel
         named = names.COUNTER.fullmatch(word(channel.name)) and not channel.is_index
-        return bool(named) or (math.isclose(clock.step, 1) and not self.tick(clock))
+        return (bool(named) or math.isclose(clock.step, 1)) and not self.tick(clock)
 
     def _is_spectrum(self, channel: Channel) -> bool:
         if names.SPECTRUM.fullmatch(word(channel.name)) or re.search(r"/\W?hz", self._unit_text(channel)):

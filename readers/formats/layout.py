@@ -82,9 +82,11 @@ def _sample(lines: Sequence[str]) -> Sequence[str]:
 
 
 def _fit(dialect: Dialect, sample: Sequence[str]) -> float:
-    """The share of cells that are values."""
+    """The share of cells that are values. Those with thousands separators are not read, but they count."""
     cells = [cell for line in sample for cell in dialect.split(line) if cell]
-    return sum(map(dialect.is_value, cells)) / max(len(cells), 1)
+    is_cut = len(cells) > len(sample)
+    values = sum(dialect.is_value(cell) or (is_cut and dialect.is_grouped(cell)) for cell in cells)
+    return values / max(len(cells), 1)
 
 
 def _settle_lone_comma(lines: Sequence[str], sample: Sequence[str], as_two: Layout) -> Layout:

@@ -177,3 +177,17 @@ def test_a_run_up_is_no_time_column(save, signal, read):
 def test_a_counter_may_wrap(save, signal, read):
     path = save("".join(f"{(65_000 + i) % 65_536},{value}\n" for i, value in enumerate(signal)))
     assert np.array_equal(read(path, sample_rate=12000)[:, 0], signal)
+
+
+@pytest.mark.parametrize("mark", [".", " ", "\N{NO-BREAK SPACE}", "'"])
+def test_thousands_separators_in_other_columns_do_not_change_the_delimiter(tmp_path, signal, read, mark):
+    ticks = [f"{60_000_000 + 83 * n:,}".replace(",", mark) for n in range(len(signal))]
+    rows = [f"{n / 12000:.8f};@;@;{x}".replace(".", ",").replace("@", ticks[n]) for n, x in enumerate(signal)]
+    (path := tmp_path / "a.csv").write_text("\n".join(["time;start;end;x", *rows]), encoding="utf-8")
+    assert np.array_equal(read(path)[:, 0], signal)
+
+
+def test_a_sample_column_with_a_unit_of_time_is_no_counter(tmp_path, signal, read):
+    rows = [f"{500 * n},{x}" for n, x in enumerate(signal)]
+    (path := tmp_path / "a.csv").write_text("\n".join(["Sample Us,x", *rows]))
+    assert np.array_equal(read(path, 2000)[:, 0], signal)

@@ -179,7 +179,7 @@ def _built(model: Model, toolchain: Toolchain, sources: Callable[[Renderer], _So
     path = _cache_path(model, f"{sources.__name__}{toolchain.flags}{macros}")
     if not _is_whole(path):
         lanes = 16 if "__AVX512F__" in macros else 8 if "__AVX2__" in macros else LANES
-        _build(*sources(Renderer(model, lanes=lanes)), toolchain, path)
+        _build(*sources(Renderer(model, lanes=lanes, bounded=False)), toolchain, path)
     return path
 
 
@@ -196,11 +196,16 @@ def _diagnosis_sources(renderer: Renderer) -> _Sources:
     in_lanes = [stage for stage in model.stages if hasattr(renderer.stage_template(stage), "after_welch")]
     in_lanes = [] if model.remembers else in_lanes
     vectors = {f"bw_{stage.kind()}.c": renderer.render("batch/lanes.c.j2", stage=stage) for stage in in_lanes}
-    envelope = next((stage for stage in model.stages if isinstance(stage, Envelope)), None)
-    batch = renderer.render("batch/batch.c.j2", in_lanes=in_lanes, has_envelope=envelope is not None)
+    has_envelope = any(isinstance(stage, Envelope) for stage in model.stages)
+    batch = renderer.render("batch/batch.c.j2", in_lanes=in_lanes, has_envelope=has_envelope)
     files = renderer.library() | vectors | {"batch.c": batch}
-    if envelope and lanes > LANES and min(fft.points for fft in envelope.schedule.ffts) >= SQUARE:
-        files["bw_envelope_kernels.c"] = renderer.render("batch/envelope_kernels.c.j2", stage=envelope)
+    if lanes > LANES and renderer.ffts and min(fft.points for fft in renderer.ffts) >= SQUARE:
+        files = {name: text for name, text in files.items() if not name.startswith("bw_fft_")}
+        # A small transform's first pass may have only 8 butterflies.
+        widths = {fft: lanes if fft.points >= 4 * SQUARE else 8 for fft in renderer.ffts}
+        for width in set(widths.values()):
+            own = [fft for fft in widths if widths[fft] == width]
+            files[f"fft{width}_kernels.c"] = renderer.render("batch/fft_kernels.c.j2", ffts=own, width=width)
     loops = (*_LOOP_FLAGS, *(["-mprefer-vector-width=512"] if lanes == 16 else []))
     unused = (*_UNUSED_SOURCES, *(f"bw_{stage.kind()}_" for stage in in_lanes))
     sources = [name for name in files if name.endswith(".c") and not name.startswith(unused)]
@@ -223,7 +228,10 @@ def _build(
         write_sources(folder, files)
 
         def compile_source(name: str) -> Path:
-            return toolchain.compile(folder / name, folder, [_VECTOR_FLAG, *_HOST_DEFINES, *sources[name]])
+            # Calls between the files are then direct.
+            hidden = [] if name == "batch.c" else ["-fvisibility=hidden"]
+            flags = [_VECTOR_FLAG, *_HOST_DEFINES, *hidden, *sources[name]]
+            return toolchain.compile(folder / name, folder, flags)
 
         objects = list(in_threads(compile_source, list(sources)))
         with replacing(path) as library:

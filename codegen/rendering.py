@@ -28,6 +28,7 @@ from bearingwatch.runtime.model.health import health_indicator
 from bearingwatch.runtime.model.hearing import hearing_of
 from bearingwatch.runtime.model.model import Model
 from bearingwatch.runtime.numerics import NUMERICS_VERSION, butterflies, elementary
+from bearingwatch.runtime.numerics.fourier import Fft
 from bearingwatch.runtime.numerics.pieces import LANES
 
 Optimize = Literal["speed", "size"]
@@ -66,7 +67,7 @@ class _PrefixedTemplates(jinja2.FileSystemLoader):
 
 
 @cache
-def _environment(prefix: str, optimize: Optimize, lanes: int) -> jinja2.Environment:
+def _environment(prefix: str, optimize: Optimize, lanes: int, bounded: bool) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=_PrefixedTemplates(prefix),
         undefined=jinja2.StrictUndefined,
@@ -89,6 +90,7 @@ def _environment(prefix: str, optimize: Optimize, lanes: int) -> jinja2.Environm
         "prefix": prefix,
         "optimize": optimize,
         "lanes": lanes if optimize == "speed" else 1,
+        "bounded": bounded,
         "zip": zip,
         "generator_version": __version__,
         "numerics_version": NUMERICS_VERSION,
@@ -113,14 +115,19 @@ class Renderer:
     """Renders any template for one model, which must hold the fault orders that it will run with."""
 
     def __init__(
-        self, model: Model, prefix: str = DEFAULT_PREFIX, optimize: Optimize = "speed", lanes: int = LANES
+        self,
+        model: Model,
+        prefix: str = DEFAULT_PREFIX,
+        optimize: Optimize = "speed",
+        lanes: int = LANES,
+        bounded: bool = True,
     ) -> None:
-        """`lanes` is the floats in a vector. Only a workstation has more than the default."""
+        """Only a workstation has more `lanes`, or floats in a vector, and steps that need not be `bounded`."""
         c_text.require_prefix(prefix)
         require_optimize(optimize)
         self.model, self.prefix, self.optimize = model.for_bearing(None), prefix, optimize
         self.lanes = lanes
-        self._environment = _environment(prefix, optimize, lanes)
+        self._environment = _environment(prefix, optimize, lanes, bounded)
 
     @cached_property
     def parameters(self) -> Members:
@@ -130,9 +137,18 @@ class Renderer:
     def stepping(self) -> Stepping:
         return Stepping.of(self.model)
 
+    @cached_property
+    def ffts(self) -> list[Fft]:
+        """The transforms in place that the stages and the gauges share."""
+        gauging = gauging_of(self.model)
+        return list(dict.fromkeys(fft for user in (*self.model.stages, gauging) if user for fft in user.ffts))
+
     def stage_template(self, stage: Stage) -> Any:
         """The macros and variables of `stages/<kind>.j2`."""
-        return self._environment.get_template(f"stages/{stage.kind()}.j2").module
+        return self._macros(f"stages/{stage.kind()}.j2")
+
+    def _macros(self, template: str) -> Any:
+        return self._environment.get_template(template).module
 
     def trace_expression(self, kind: str, channel: int, name: str) -> str:
         """The float array in `bw_state` that holds an intermediate of `Results.trace` after a window."""
@@ -147,6 +163,7 @@ class Renderer:
             "roster": roster_of(self.model),
             "hearing": hearing_of(self.model),
             "gauging": gauging_of(self.model),
+            "ffts": self.ffts,
             "parameters": self.parameters,
             "stage_template": self.stage_template,
         }
@@ -176,20 +193,22 @@ class Renderer:
         }
         for stage in self.model.stages:
             files[f"bw_{stage.kind()}.c"] = self.render("bw_stage.c.j2", stage=stage)
-            files |= self._kernels(stage)
+            if hasattr(template := self.stage_template(stage), "kernels"):
+                in_lanes = template.lane_kernels(stage) if hasattr(template, "lane_kernels") else ""
+                files |= self._kernels(
+                    stage.kind(), f"the {stage.kind()} stage", template.kernels(stage), in_lanes
+                )
+        if self.ffts:
+            each = (self._macros(f"macros/fft_{way}.j2").kernels(self.ffts) for way in ("in_place", "lanes"))
+            files |= self._kernels("fft", "the FFTs", *each)
         return {with_prefix(name, self.prefix): text for name, text in files.items() if text.strip()}
 
-    def _kernels(self, stage: Stage) -> dict[str, str]:
-        """A stage's unrolled kernels if it has any, and the same in lanes if it has those."""
-        template, name, files = self.stage_template(stage), f"bw_{stage.kind()}", {}
-        in_lanes = template.lane_kernels(stage).strip() if hasattr(template, "lane_kernels") else ""
-        if hasattr(template, "kernels"):
-            files[f"{name}_kernels.c"] = self.render("bw_stage_kernels.c.j2", stage=stage, has_lanes=in_lanes)
-        if in_lanes:
-            files[f"{name}_lane_kernels.c"] = self.render(
-                "bw_stage_lane_kernels.c.j2", stage=stage, code=in_lanes
-            )
-        return files
+    def _kernels(self, name: str, owner: str, code: str, in_lanes: str) -> dict[str, str]:
+        """Unrolled kernels, and the same in lanes if there are those."""
+        in_lanes = in_lanes.strip()
+        scalar = self.render("bw_kernels.c.j2", name=name, owner=owner, code=code, has_lanes=bool(in_lanes))
+        vectors = in_lanes and self.render("bw_lane_kernels.c.j2", name=name, code=in_lanes)
+        return {f"bw_{name}_kernels.c": scalar, f"bw_{name}_lane_kernels.c": vectors}
 
     @cached_property
     def layout(self) -> int:

@@ -11,6 +11,7 @@ from bearingwatch.common.errors import InputError
 from bearingwatch.runtime.features.table import Feature, Parameter
 from bearingwatch.runtime.features.view import SpectrumView
 from bearingwatch.runtime.machine import Machine
+from bearingwatch.runtime.numerics.fourier import Fft
 from bearingwatch.runtime.orders import Orders, Shaft
 from bearingwatch.runtime.recording import Recording
 
@@ -123,6 +124,11 @@ class Stage(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         An intermediate named `band_levels` is the floor that tells a machine from a dead sensor.
         """
         raise NotImplementedError
+
+    @property
+    def ffts(self) -> Sequence[Fft]:
+        """The shared transforms that its C calls."""
+        return ()
 
     def pieces(self, sensors: Sensors) -> list[tuple[int, int]]:
         """For one channel's C: frames taken, and the most pieces of work then due. The last is the finish."""

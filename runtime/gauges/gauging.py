@@ -9,7 +9,8 @@ import numpy as np
 from bearingwatch.common.arrays import Flags, Floats
 from bearingwatch.runtime.features.stages.envelope import Envelope
 from bearingwatch.runtime.gauges import pace as paces
-from bearingwatch.runtime.gauges import schedule
+from bearingwatch.runtime.gauges import schedule, zoom
+from bearingwatch.runtime.gauges import survey as surveys
 from bearingwatch.runtime.gauges.pace import WHOLE_SPEED, Pace
 from bearingwatch.runtime.gauges.survey import Survey
 from bearingwatch.runtime.gauges.table import BURIED, UNREAD, WIDEST, Gauge, Gauged, gauges_of
@@ -25,6 +26,7 @@ from bearingwatch.runtime.gauges.tracks import (
 )
 from bearingwatch.runtime.gauges.velocity import Band, band_of
 from bearingwatch.runtime.numerics.elementary import decibels
+from bearingwatch.runtime.numerics.fourier import Fft
 
 _SAMPLES_AT_ONCE = 1 << 21
 
@@ -90,6 +92,11 @@ class Gauging:
         return Survey.of(self.pace) if self.listens else None
 
     @property
+    def ffts(self) -> list[Fft]:
+        """The tracks', and then the survey's. Each is small enough to be one piece."""
+        return [*([zoom.fft(self.slots)] if self.tracks else []), *([surveys.FFT] if self.survey else [])]
+
+    @property
     def first_floor(self) -> int:
         """Among the gauges, after the tones and the velocities."""
         return 2 * len(self.tracks) + len(self.model.places)
@@ -115,7 +122,7 @@ class Gauging:
         costs = self.costs
         due: list[tuple[int, int]] = []
         for sensor in self.sensor_of:
-            jobs = schedule.jobs(self.pace, self.slots, [self.tracks[row] for row in self.tracks_at(sensor)])
+            jobs = schedule.jobs(self.pace, [self.tracks[row] for row in self.tracks_at(sensor)])
             due += zip(self.pace.ends.tolist(), (schedule.pieces(own, costs) for own in jobs), strict=True)
         if survey := self.survey:
             due += [(end, self.model.channels) for end in survey.ends(self.pace)]

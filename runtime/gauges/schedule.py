@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from bearingwatch.runtime.gauges.pace import Pace
 from bearingwatch.runtime.gauges.tracks import Track
-from bearingwatch.runtime.gauges.zoom import span
+from bearingwatch.runtime.gauges.zoom import fft, span
 from bearingwatch.runtime.numerics.pieces import PLANNED_INSTRUCTIONS
 
 JOBS = ("measure", "clear", "gather", "taper", "transform", "powers", "read")
@@ -20,18 +20,18 @@ def costs(pace: Pace, slots: int, tracks: Sequence[Track]) -> dict[str, int]:
     each = (
         300 + pace.batch * (60 + pace.cell * (12 + 3 * pace.lead)),
         100 + 20 * slots,
-        max((250 + 48 * count + 110 * ends for count, ends in zip(points, closed, strict=True)), default=0),
+        max((250 + 36 * count + 130 * ends for count, ends in zip(points, closed, strict=True)), default=0),
         100 + 15 * slots,
-        100 + 19 * slots,
+        100 + sum(fft(slots).costs),
         100 + bins * 40,
         3500 + 25 * bins,
     )
     return dict(zip(JOBS, each, strict=True))
 
 
-def jobs(pace: Pace, slots: int, tracks: Sequence[Track]) -> Iterator[list[str]]:
+def jobs(pace: Pace, tracks: Sequence[Track]) -> Iterator[list[str]]:
     """For each batch of a channel that has these tracks."""
-    harmonic, done = ["taper", *["transform"] * (slots.bit_length() - 1), "powers", "read"], 0
+    harmonic, done = ["taper", "transform", "powers", "read"], 0
     for size in pace.sizes.tolist():
         done, due = done + size, ["measure"]
         for track in tracks:

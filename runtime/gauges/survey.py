@@ -13,13 +13,13 @@ import numpy as np
 from bearingwatch.common.arrays import Flags, Floats
 from bearingwatch.runtime.gauges import tones, zoom
 from bearingwatch.runtime.gauges.pace import Pace
-from bearingwatch.runtime.numerics.butterflies import power
 from bearingwatch.runtime.numerics.elementary import SMALLEST_NORMAL, decibels
-from bearingwatch.runtime.numerics.fourier import bit_reversal, untangle
+from bearingwatch.runtime.numerics.fourier import Fft, real_powers
 from bearingwatch.runtime.numerics.sums import ordered_sum
 
 POINTS = 128
-"""In a snippet, whose FFT takes them as half as many complex numbers."""
+"""In a snippet."""
+FFT = Fft("power", POINTS)
 BINS = 64
 SIDE = 3
 """The bins from a tone's top to its foot."""
@@ -149,15 +149,10 @@ class Survey:
 
 def summed_spectrum(points: Floats, *, is_steep: bool) -> Floats:
     """(points, n) to (BINS, n), under a Hann taper or else its square. Zeros where it is not finite."""
-    cosine, sine = zoom.backward(np.arange(POINTS, dtype=np.uint32) * np.uint32(zoom.TURN // POINTS), POINTS)
-    weights = np.float32(1) - cosine
+    weights = zoom.hann(POINTS)
     each = points.reshape(-1, POINTS, points.shape[1]).transpose(1, 0, 2)
-    values = each * (weights * weights if is_steep else weights)[:, None, None]
-    values = zoom.transformed(values.reshape(POINTS // 2, 2, -1))[bit_reversal(POINTS // 2)]
-    bins = np.arange(BINS)
-    low, high = ((values[at, 0], values[at, 1]) for at in (bins, -bins))
-    found, _ = untangle(low, high, (cosine[bins, None], -sine[bins, None]))
-    spectrum = ordered_sum(power(found).reshape(BINS, -1, points.shape[1]), axis=1)
+    tapered = each * (weights * weights if is_steep else weights)[:, None, None]
+    spectrum = ordered_sum(real_powers(tapered), axis=1)
     return np.where(tones.is_finite(spectrum), spectrum, np.float32(0))
 
 

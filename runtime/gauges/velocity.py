@@ -51,8 +51,8 @@ def moved(motion: Motion, change: Value, feedback: Sequence[np.float32]) -> Moti
     """One cell on, in which the velocity changed so much."""
     output, pull, drift = motion
     return (
-        (output - feedback[0] * output) + (change - pull),
-        pull + (feedback[1] * output + drift),
+        (np.float32(1) - feedback[0]) * output + (change - pull),
+        feedback[1] * output + (pull + drift),
         drift + feedback[2] * output,
     )
 

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bearingwatch.common.arrays import Floats
-from bearingwatch.runtime.gauges.pace import padded_sums
 from bearingwatch.runtime.numerics import Value
-from bearingwatch.runtime.numerics.butterflies import Complex
-from bearingwatch.runtime.numerics.fourier import bit_reversal, quarter_wave
+from bearingwatch.runtime.numerics.butterflies import Complex, power
+from bearingwatch.runtime.numerics.fourier import Fft, complex_dft, quarter_wave
+from bearingwatch.runtime.numerics.sums import ordered_sum
 
 TURN = 1 << 32
 """In fixed point: one cycle of a tone, and the length of one segment."""
@@ -24,10 +24,19 @@ _FEWEST_STEPS = 128
 
 @cache
 def wave(slots: int) -> Floats:
-    """One turn of a sine."""
-    rising = quarter_wave(max(slots, _FEWEST_STEPS) // 4)
+    """A turn and a quarter of a sine, so that a right angle on from any sine is its cosine."""
+    rising = quarter_wave(steps(slots) // 4)
     half = np.concatenate([rising, rising[-2:0:-1]])
-    return np.concatenate([half, -half]) + np.float32(0)
+    return np.concatenate([half, -half, rising[:-1]]) + np.float32(0)
+
+
+def steps(slots: int) -> int:
+    """Of `wave` in a turn."""
+    return max(slots, _FEWEST_STEPS)
+
+
+def fft(slots: int) -> Fft:
+    return Fft("complex", 2 * slots)
 
 
 def span(slots: int) -> int:
@@ -37,20 +46,26 @@ def span(slots: int) -> int:
 
 def backward(angles: NDArray[np.uint32], slots: int) -> Complex:
     """The cosine of each angle, and its sine negated."""
-    table = wave(slots)
-    step = np.uint32(TURN // len(table))
-    return table[(angles + np.uint32(TURN // 4)) // step], table[(angles + np.uint32(TURN // 2)) // step]
+    table, places = wave(slots), angles // np.uint32(TURN // steps(slots))
+    return table[steps(slots) // 4 :][places], -table[places]
 
 
 def gathered(points: Floats, angles: NDArray[np.uint32], slots: int) -> Floats:
-    """(points, ...) to (slots, real and imaginary, ...)."""
-    width = TURN // slots
-    slot, along = np.divmod(np.arange(len(points)) * (TURN // len(points)), width)
+    """(points, ...) to (slots, real and imaginary, ...).
+
+    The sum of a slot's running sums weighs its points by a falling ramp, which takes no product.
+    """
+    width, stride = TURN // slots, TURN // len(points)
+    ends = np.searchsorted(np.arange(len(points)) * stride // width, np.arange(slots) + 1)
+    counts = np.diff(ends, prepend=0)
     turned = np.stack([points * part for part in backward(angles, slots)], axis=1)
-    firsts = np.searchsorted(slot, np.arange(slots))
-    later = padded_sums(turned * along.astype(np.float32).reshape(-1, *[1] * points.ndim), firsts)
-    later *= np.float32(1 / width)
-    own = padded_sums(turned, firsts) - later
+    # Each slot's points come last in its column, after zeros.
+    back = np.arange(counts.max(), 0, -1)[:, None]
+    padded = np.concatenate([turned, np.zeros_like(turned[:1])])[np.where(back <= counts, ends - back, -1)]
+    sums = np.add.accumulate(padded, axis=0)
+    reach = (ends * stride - np.arange(slots) * width).astype(np.float32).reshape(-1, *[1] * points.ndim)
+    later = (sums[-1] * reach - ordered_sum(sums, axis=0) * np.float32(stride)) * np.float32(1 / width)
+    own = sums[-1] - later
     own[1:] += later[:-1]
     return own
 
@@ -62,25 +77,15 @@ def undrooped(share: Value) -> Value:
     return (gain * gain) * (gain * gain)
 
 
-def transformed(values: Floats) -> Floats:
-    """The FFT of (size, real and imaginary, n), which it may overwrite. The bins are bit-reversed."""
-    values, half = np.ascontiguousarray(values), len(values) // 2
-    while half:
-        low, high = values.reshape(-1, 2, half, 2, values.shape[-1]).transpose(1, 3, 0, 2, 4)
-        angles = np.arange(half, dtype=np.uint32)[:, None] * np.uint32(TURN // 2 // half)
-        cosine, sine = backward(angles, len(values))
-        real, imag = low - high
-        low += high
-        high[0], high[1] = real * cosine - imag * sine, real * sine + imag * cosine
-        half //= 2
-    return values
+def hann(size: int) -> Floats:
+    """Twice the usual height."""
+    cosine, _ = backward(np.arange(size, dtype=np.uint32) * np.uint32(TURN // size), size)
+    return np.float32(1) - cosine
 
 
 def powers(gathered: Floats) -> Floats:
     """(slots, 2, n) to (bins, n), under a Hann taper. The middle bin is the tone's stated place."""
     slots = len(gathered)
-    cosine, _ = backward(np.arange(slots, dtype=np.uint32) * np.uint32(TURN // slots), slots)
-    values = transformed(gathered * (np.float32(1) - cosine)[:, None, None])
     bins = np.arange(-span(slots), span(slots) + 1)
-    real, imag = values[bit_reversal(slots)[bins]].transpose(1, 0, 2)
-    return (real * real + imag * imag) * undrooped(bins.astype(np.float32) * np.float32(1 / slots))[:, None]
+    found = power(complex_dft(*(gathered[:, part] * hann(slots)[:, None] for part in (0, 1))))
+    return found[bins] * undrooped(bins.astype(np.float32) * np.float32(1 / slots))[:, None]

@@ -5,6 +5,7 @@ electrical tones, takes out the sensor's gain and the housing's colour, and keep
 impact an impact. A small inverse FFT of each band then gives its envelope.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -99,9 +100,18 @@ def block_spectra(samples: Floats, blocks: Blocks) -> Spectra:
     return Spectra(bins, power(bins), ordered_sum(changes[blocks.ends[-1] :] * np.float32(0), axis=0))
 
 
-def band_powers(spectra: Spectra, edges: tuple[int, ...]) -> Floats:
-    """(bands, n), before whitening. Not finite if any sample is not."""
-    each = [ordered_sum(spectra.powers[low:high], axis=0) for low, high in pairwise(edges)]
+def band_powers(spectra: Spectra, stretches: Sequence[Sequence[range]], in_fours: bool) -> Floats:
+    """(bands, n), before whitening, from each band's stretches of bins. Not finite if any sample is not.
+
+    Adding four neighbours among themselves first spares vectors a wait at every bin.
+    """
+
+    def terms(bins: range) -> Floats:
+        own, whole = spectra.powers[bins.start : bins.stop], len(bins) // 4 * 4 * in_fours
+        first, second, third, fourth = (own[at:whole:4] for at in range(4))
+        return np.concatenate([(first + second) + (third + fourth), own[whole:]])
+
+    each = [ordered_sum(np.concatenate([*map(terms, band)]), axis=0) for band in stretches]
     return ordered_sum(np.stack(each), axis=1) + spectra.unused
 
 

@@ -1,5 +1,6 @@
 """The order in which the stage's C does its work, cut into pieces of bounded cost. It changes no value."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -31,7 +32,7 @@ class Design(Protocol):
     @property
     def edges(self) -> tuple[int, ...]: ...
     @property
-    def level_edges(self) -> tuple[int, ...]: ...
+    def stretches(self) -> list[list[range]]: ...
     @property
     def most_step(self) -> int: ...
     @property
@@ -55,6 +56,8 @@ class Loop(NamedTuple):
     band: int = 0
     first: int = 0
     level: int = 0
+    grain: int = 1
+    """It is cut only after a multiple of so many rounds."""
 
 
 class Task(NamedTuple):
@@ -82,7 +85,8 @@ class Schedule:
 
     @staticmethod
     @lru_cache(maxsize=16)
-    def of(design: Design) -> "Schedule":
+    def of(design: Design, bounded: bool = True) -> "Schedule":
+        """Unless it is `bounded`, all the work that falls due together is one piece."""
         blocks = design.blocks
         ffts = Fft("real", blocks.size), Fft("complex", 2 * blocks.points), Fft("power", design.capacity)
         programs = (
@@ -91,7 +95,7 @@ class Schedule:
             _window(design, ffts[2]),
             _bearing(design),
         )
-        return Schedule(blocks, ffts, *(_cut(list(program)) for program in programs))
+        return Schedule(blocks, ffts, *(_cut(list(program), bounded) for program in programs))
 
     @property
     def slices(self) -> int:
@@ -131,9 +135,8 @@ def _block(design: Design, block_fft: Fft, band_fft: Fft) -> Iterator[Loop]:
     yield Loop("step", 150 + 620 * design.zones)
     # Each band is transformed where it lies, over the bins of those above it, so the highest comes first.
     for band, (low, high) in reversed(list(enumerate(pairwise(design.edges)))):
-        for level, (first, end) in enumerate(pairwise(design.level_edges)):
-            if max(low, first) < min(high, end):
-                yield Loop("whiten", 16, min(high, end), band, max(low, first), level)
+        for level, bins in enumerate(design.stretches[band]):
+            yield Loop("whiten", 16, bins.stop, band, bins.start, level, GRAIN)
         if high - low < blocks.points:
             yield Loop("pad", 5, low + blocks.points, band, high)
         yield from _fft("band_fft", band_fft, band)
@@ -201,16 +204,18 @@ def _bearing(design: Design) -> Iterator[Loop]:
     yield Loop("features", 1500 + 250 * views)
 
 
-def _cut(loops: Sequence[Loop]) -> list[Task]:
+def _cut(loops: Sequence[Loop], bounded: bool) -> list[Task]:
     """As few pieces as will hold all the rounds, in order."""
     tasks: list[Task] = []
-    left = float(PLANNED_INSTRUCTIONS)
+    left = float(PLANNED_INSTRUCTIONS if bounded else sys.maxsize)
     for loop in loops:
         first = loop.first
         while first < loop.end:
-            if tasks and left < loop.cost + _TASK_COST:
+            if tasks and left < loop.grain * loop.cost + _TASK_COST:
                 tasks[-1], left = Task(tasks[-1].loop, "pause"), PLANNED_ALONE
-            end = min(loop.end, first + max(int((left - _TASK_COST) / loop.cost), 1))
+            end = min(
+                loop.end, first + max(int((left - _TASK_COST) / (loop.grain * loop.cost)), 1) * loop.grain
+            )
             tasks.append(Task(loop._replace(first=first, end=end), "go_on"))
             left -= (end - first) * loop.cost + _TASK_COST
             first = end

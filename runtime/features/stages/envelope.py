@@ -40,6 +40,7 @@ from bearingwatch.runtime.features.table import Feature, Parameter
 from bearingwatch.runtime.features.view import SpectrumView, fault_marks
 from bearingwatch.runtime.machine import Machine
 from bearingwatch.runtime.numerics.elementary import decibels
+from bearingwatch.runtime.numerics.fourier import Fft
 from bearingwatch.runtime.numerics.sums import ordered_sum
 from bearingwatch.runtime.orders import FAULTS, Orders, Shaft
 from bearingwatch.runtime.recording import Recording
@@ -272,6 +273,10 @@ class Envelope(Stage, frozen=True, tag="envelope"):
         return self.version >= 3 and not self.averages
 
     @property
+    def adds_in_fours(self) -> bool:
+        return self.version >= 3
+
+    @property
     def blocks(self) -> Blocks:
         size = self.block or sizing.block_size(self.window)
         return Blocks(self.window, size, self.decimation, self.segments)
@@ -293,6 +298,12 @@ class Envelope(Stage, frozen=True, tag="envelope"):
     @property
     def level_edges(self) -> tuple[int, ...]:
         return loudness.level_edges(self.edges, self.blocks.size)
+
+    @property
+    def stretches(self) -> list[list[range]]:
+        """For each band, its bins in each level. Most of those are empty."""
+        levels = list(pairwise(self.level_edges))
+        return [[range(max(low, a), min(high, b)) for a, b in levels] for low, high in pairwise(self.edges)]
 
     @property
     def zones(self) -> int:
@@ -356,7 +367,7 @@ class Envelope(Stage, frozen=True, tag="envelope"):
             views = self._views(ordered, spectrum)
             for own, one in zip(features, shafts, strict=True):
                 own |= self._line_features(views, rulers, one, shafts)
-        powers = demodulation.band_powers(spectra, edges)
+        powers = demodulation.band_powers(spectra, self.stretches, self.adds_in_fours)
         return {
             "powers": powers.T,
             "step_scale": step_scales[:, None],
@@ -471,6 +482,10 @@ class Envelope(Stage, frozen=True, tag="envelope"):
     @property
     def schedule(self) -> schedule.Schedule:
         return schedule.Schedule.of(self)
+
+    @property
+    def ffts(self) -> Sequence[Fft]:
+        return self.schedule.ffts
 
     def pieces(self, sensors: Sensors) -> list[tuple[int, int]]:
         return self.schedule.pieces(max(map(len, sensors)))

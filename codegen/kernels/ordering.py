@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal, NamedTuple
 
-_ATTEMPTS = 32
+_ATTEMPTS = 96
 _LIKELY_HELD = (6, 10, 16, 24)
 """Guesses at how many operations a value stays in its register after its latest use."""
 
@@ -46,6 +46,7 @@ def steps_of(graph: Graph, registers: int) -> list[Step]:
     return min(plans, key=_Plan.cycles).steps()
 
 
+@cache
 def _drawn(*keys: int) -> int:
     """As good as a random number, and the same in every version of Python."""
     return int.from_bytes(hashlib.sha256(repr(keys).encode()).digest()[:4])

@@ -122,7 +122,7 @@ class Renderer:
         lanes: int = LANES,
         bounded: bool = True,
     ) -> None:
-        """Only a workstation has more `lanes`, or floats in a vector, and steps that need not be `bounded`."""
+        """Only a workstation has more `lanes`, or floats in a vector, and steps that are not `bounded`."""
         c_text.require_prefix(prefix)
         require_optimize(optimize)
         self.model, self.prefix, self.optimize = model.for_bearing(None), prefix, optimize
@@ -155,7 +155,7 @@ class Renderer:
         if kind == "classifier":
             return f"window.classifier.{name}"
         stage = next(stage for stage in self.model.stages if stage.kind() == kind)
-        return f"window.{kind}[{channel}].{self.stage_template(stage).trace(stage, name)}"
+        return f"{kind}[{channel}].{self.stage_template(stage).trace(stage, name)}"
 
     def render(self, template: str, **context: Any) -> str:
         shared: dict[str, Any] = {
@@ -168,6 +168,7 @@ class Renderer:
             "stage_template": self.stage_template,
         }
         shared["stepping"] = self.stepping
+        shared["kinds"] = [stage.kind() for stage in self.model.stages] + ["gauges"] * bool(shared["gauging"])
         text = self._environment.get_template(template).render(shared | context)
         # A number's decimal and its meaning read best as one comment.
         text = re.sub(r"(\df)(\)?;?) (/\* \S+) \*/(\)?;?) +/\* ", r"\1\2\4 \3: ", text)

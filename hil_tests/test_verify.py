@@ -78,7 +78,7 @@ def test_one_ulp_in_one_weight_fails(small, edited, target, name):
         ("bw_classifier.c", "score > best_score", "score < best_score", "classifier", "verdict"),
         ("bw_screening.c", ">= bw_parameters.clip", "> bw_parameters.clip", "spectrum", "features"),
         ("bw_history_record.c", "(record, i + 1u);", "(record, i);", "history", ANY),
-        ("bw_queue.c", "window->dropped = 1u", "window->dropped = 0u", "spectrum", "features"),
+        ("bw_window.c", "window.dropped = 1u", "window.dropped = 0u", "spectrum", "features"),
     ],
 )  # fmt: skip
 def test_a_changed_stage_is_named(edited, file, old, new, stage, value):

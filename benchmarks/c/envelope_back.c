@@ -11,14 +11,14 @@
 #include "envelope_front.h"
 #include "workload.h"
 
-static bw_window window;
+static bw_state monitor;
 static bw_history history;
 static envelope_front front;
 
 void workload_init(void)
 {
     front_init();
-    bw_window_init(&window);
+    bw_window_init(&monitor);
     (void)bw_history_init(&history);
 }
 
@@ -53,13 +53,13 @@ bool bw_envelope_finish(bw_envelope_state *state, uint32_t channel, float *featu
 static void gauge(const float *input, float rpm)
 {
     for (uint32_t done = 0u; done < BW_WINDOW;) {
-        const uint32_t room = bw_gauges_room(&window.gauges[0]);
+        const uint32_t room = bw_gauges_room(&monitor.window.gauges[0]);
         const uint32_t size = BW_LEAST(room, BW_WINDOW - done);
 
         if (size == 0u) {
-            bw_gauges_work(&window.gauges[0], 0u);
+            bw_gauges_work(&monitor.window.gauges[0], 0u);
         } else {
-            bw_gauges_push(&window.gauges[0], &input[done], size, rpm);
+            bw_gauges_push(&monitor.window.gauges[0], &input[done], size, rpm);
         }
         done += size;
     }
@@ -67,17 +67,17 @@ static void gauge(const float *input, float rpm)
 
 void workload(const float *input, float *answer)
 {
-    bw_window_begin(&window);
-    bw_sensor_start(&window.sensor[0], input[0]);
-    bw_sensor_push(&window.sensor[0], input, BW_WINDOW, 0u);
-    const float rpm = bw_speed_push(&window, RPM);
+    bw_window_begin(&monitor);
+    bw_sensor_start(&monitor.window.sensor[0], input[0]);
+    bw_sensor_push(&monitor.window.sensor[0], input, BW_WINDOW, 0u);
+    const float rpm = bw_speed_push(&monitor.window, RPM);
 
     gauge(input, rpm);
-    front_run(input, rpm, &front, window.envelope[0].cells[0], sizeof window.envelope[0].cells[0]);
-    window.position = BW_WINDOW;
-    while (!bw_window_work(&window)) {
+    front_run(input, rpm, &front, monitor.envelope[0].cells[0], sizeof monitor.envelope[0].cells[0]);
+    monitor.window.position = BW_WINDOW;
+    while (!bw_window_work(&monitor)) {
     }
-    (void)bw_history_update(&history, &window.result);
-    answer[0] = (float)window.result.verdict;
-    bw_copy_floats(window.result.features, &answer[1], BW_FEATURES);
+    (void)bw_history_update(&history, &monitor.window.result);
+    answer[0] = (float)monitor.window.result.verdict;
+    bw_copy_floats(monitor.window.result.features, &answer[1], BW_FEATURES);
 }

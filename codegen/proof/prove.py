@@ -134,7 +134,8 @@ def _analyse(
         defined = [f"-cpp-extra-args=-D{prefix.upper()}_EXTERNAL_PARAMETERS"]
     else:
         callers = f"{prefix}.c", f"{prefix}_self_test.c"
-        detours = (f"{name}:-D{prefix}_window_work={prefix}_work_on_any_state" for name in callers)
+        flags = " ".join(f"-D{prefix}_{one}_work={prefix}_{one}_work_on_any" for one in ("window", "turn"))
+        detours = (f"{name}:{flags}" for name in callers)
         defined = ["-cpp-extra-args-per-file", ",".join(detours)]
     names = [call.name for call in calls]
 

@@ -102,6 +102,10 @@ class Gauging:
         return 2 * len(self.tracks) + len(self.model.places)
 
     @property
+    def has_floors(self) -> bool:
+        return self.first_floor < len(self.gauges)
+
+    @property
     def most_tracks(self) -> int:
         return max(len(self.tracks_at(sensor)) for sensor in self.sensor_of)
 
@@ -143,7 +147,7 @@ class Gauging:
                 gauges[rows, : self.first_floor] = np.stack(
                     [self._read(n, heard) for n in range(self.first_floor)], axis=1
                 )
-                if self.first_floor < len(self.gauges):
+                if self.has_floors:
                     floors = [band_levels[rows][:, place.channels].max(axis=1) for place in self.model.places]
                     gauges[rows, self.first_floor :] = np.concatenate(floors, axis=1).clip(-WIDEST, WIDEST)
         return Measured(gauges, has_tones, pickup)

@@ -177,6 +177,11 @@ class Model(msgspec.Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_
         return any(stage.remembers for stage in self.stages)
 
     @property
+    def takes_turns(self) -> bool:
+        """Whether its C lets a snapshot's channels share one work space. Averages need one each."""
+        return self.channels > 1 and not self.remembers
+
+    @property
     def runs_in_place(self) -> bool:
         """Whether its C can work on a long push where it lies, with no copy."""
         return self.channels == 1 and all(stage.runs_in_place for stage in self.stages)

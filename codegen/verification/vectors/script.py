@@ -22,6 +22,7 @@ from bearingwatch.codegen.verification.vectors.regimes import regime_vectors
 from bearingwatch.codegen.verification.vectors.spectra import spectrum_vectors
 from bearingwatch.codegen.verification.vectors.streaming import streaming_vectors
 from bearingwatch.codegen.verification.vectors.tachometer import tachometer_vectors
+from bearingwatch.codegen.verification.vectors.turns import turn_vectors
 from bearingwatch.codegen.verification.vectors.windows import Signal, vectors_by_signal, window_vectors
 from bearingwatch.runtime.model.model import Model
 
@@ -62,6 +63,7 @@ def built_in_vectors(model: Model) -> Iterator[list[Exchange]]:
     yield [*classifier_vectors(model), *streaming_vectors(model), *feeding_vectors(model)]
     yield [
         *regime_vectors(model),
+        *turn_vectors(model),
         *spectrum_vectors(model),
         *(tachometer_vectors() if model.speed else ()),
         *alarm_vectors(model),

@@ -6,8 +6,8 @@ from bearingwatch.runtime.model.model import Model
 DEFAULT_CLOCK_MHZ = 80.0
 WITHOUT_FPU = "cortex-m3"
 _WITH_FPU = "cortex-m4"
-_SOFT_FLOAT_SLOWDOWN = 17, 27
-"""Cycles without a floating-point unit, for each instruction with one."""
+SOFT_FLOAT_INSTRUCTIONS = 20, 35
+"""Without a floating-point unit, for each instruction with one. The most are for Welch's method."""
 _SOFT_FLOAT_CYCLES = 1.0, 1.4
 """For each instruction without one."""
 
@@ -36,8 +36,11 @@ def describe_load(model: Model, evidence: Evidence, clock_mhz: float) -> str:
             f"With no floating-point unit, on a Cortex-M3, it takes {share(soft, _SOFT_FLOAT_CYCLES)}."
         )
     elif hard:
+        low, high = (
+            one * each for one, each in zip(SOFT_FLOAT_INSTRUCTIONS, _SOFT_FLOAT_CYCLES, strict=True)
+        )
         parts.append(
-            f"With no floating-point unit expect {share(hard, _SOFT_FLOAT_SLOWDOWN)}; "
+            f"With no floating-point unit expect {share(hard, (low, high))}; "
             f"--target {WITHOUT_FPU} counts that."
         )
     opening = f"The monitor's share of a core at {clock_mhz:g} MHz is estimated from its instructions."

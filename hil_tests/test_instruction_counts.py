@@ -5,7 +5,11 @@ Each ceiling is about 2% above the count under Debian 12's GCC.
 
 import pytest
 
-from bearingwatch.codegen.load import cycles_per_instruction
+from bearingwatch.codegen.generation import generate
+from bearingwatch.codegen.load import SOFT_FLOAT_INSTRUCTIONS, cycles_per_instruction
+from bearingwatch.codegen.verification import verify
+from bearingwatch.codegen.verification.vectors.script import ordinary_signal
+from bearingwatch.codegen.verification.vectors.windows import window_vectors
 from workloads.measuring import Build, run_monitor, run_ours
 from workloads.standard import W1, W2, default_stage, model_around, vibration
 
@@ -51,3 +55,14 @@ def test_helium(stage, ceiling):
         run_ours(model_around(stage), "our_welch.c", given, on=Build("cortex-m55")).cost.instructions
         <= ceiling
     )
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("kind", ["peaks", "spectrum", "statistics", "envelope"])
+def test_the_estimate_for_a_core_with_no_fpu(kind, tmp_path, monkeypatch):
+    generated = generate(model_around(default_stage(kind)), tmp_path)
+    one_window = list(window_vectors(generated.model, [ordinary_signal(generated.model)]))
+    monkeypatch.setattr(verify, "all_vectors", lambda *_: [one_window])
+    evidence = verify.verify(generated.folder, targets=["cortex-m4", "cortex-m3"])
+    hard, soft = (target.instructions_per_window for target in evidence.targets.values())
+    assert SOFT_FLOAT_INSTRUCTIONS[0] <= soft / hard <= SOFT_FLOAT_INSTRUCTIONS[1]

@@ -84,7 +84,7 @@ def test_a_function_without_a_body_is_no_proof(edited):
 
 
 @pytest.mark.matrix
-@pytest.mark.parametrize("name", ["in_place", "every_option", "machine"])
+@pytest.mark.parametrize("name", ["in_place", "every_option", "machine", "axes", "drive"])
 def test_every_stage_and_a_machine(name, tmp_path):
     make, optimize = models.LIBRARIES[name]
     assert_proven(prove(generate(make(), tmp_path, optimize=optimize, prefix="fan").folder))

@@ -84,6 +84,6 @@ def test_the_share_of_a_core_follows_from_the_instructions():
         return describe_load(model, SimpleNamespace(targets=targets), clock)
 
     assert "M4F it takes 21 to 30%." in told(10, m4=4_000_000)
-    assert "expect 340 to 540%, so it may not keep up;" in told(10, m4=4_000_000)
+    assert "expect 400 to 980%, so it may not keep up;" in told(10, m4=4_000_000)
     assert "Cortex-M3, it takes 40 to 56%." in told(100, m4=4_000_000, m3=80_000_000)
     assert told(80) == ""

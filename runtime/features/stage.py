@@ -37,7 +37,7 @@ class Stage(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     """Whether it needs shaft speed and fault orders, and so gives features for each bearing."""
     runs_in_place: ClassVar[bool] = False
     """Whether its C has `run`, which spares a push of many samples their copy."""
-    cycles_per_instruction: ClassVar[tuple[float, float]] = 1.05, 1.5
+    cycles_per_instruction: ClassVar[tuple[float, float]] = 1.04, 1.5
     """The range of its C's modelled cycles on a Cortex-M4F."""
 
     version: int = 1

@@ -21,8 +21,8 @@ LEAST_REACHED = 0.95
 
 ASSUMPTIONS = (
     "A pointer argument is null, or points to an object of its own of the declared type.",
-    "An array of frames holds as many as any call reads, BW_MOST_FRAMES, whatever the count. That a call"
-    " reads no more than `count` of them is left to the sanitizer tests.",
+    "An array of frames holds as many as any call reads, BW_MOST_FRAMES, and one of a channel's samples holds"
+    " BW_WINDOW, whatever the count. That a call reads no more than `count` is left to the sanitizer tests.",
     "The caller's structs may hold any bytes, so reading one before writing it is shown to be harmless,"
     " not to be absent. Reads of the library's own variables are shown to follow a write.",
     "A pointer into a struct is shown to stay within that struct, and an index within its array.",

@@ -13,6 +13,7 @@
 #define WINDOWS 60u
 #define DAMAGED_ROUNDS 4000u
 #define SCRAMBLED_ROUNDS 500u
+#define SNAPSHOTS 3u
 
 static uint32_t random_bits(void)
 {
@@ -130,6 +131,56 @@ static void use_damaged_memory(bw_state *state, bw_result *result, bw_history *h
     }
 }
 
+#if BW_TAKES_TURNS
+static bw_status push_in_turn(bw_turns *turns, const float *samples, uint32_t most, uint32_t *taken, bw_result *result)
+{
+    const uint32_t count = random_bits() % (1u + most) % (2u << (random_bits() % 10u));
+    float *chunk = memcpy(malloc(count * sizeof *chunk), samples, count * sizeof *chunk);
+    const bw_status status = bw_turns_push(turns, chunk, count, taken, result);
+
+    free(chunk);
+    return status;
+}
+
+/* Snapshots in random chunks, each against the same window at once and then with damaged memory. */
+static int turns_differ(bw_state *state, bw_result *result)
+{
+    enum { SAMPLES = BW_WINDOW * BW_CHANNELS };
+    static float frames[SAMPLES], channels[SAMPLES];
+    bw_turns *turns = malloc(sizeof *turns);
+    bw_result *in_turns = malloc(sizeof *in_turns);
+    int differ = 0;
+
+    for (uint32_t snapshot = 0u; snapshot < SNAPSHOTS; snapshot++) {
+        const float rpm = random_speed(0);
+        bw_status status = bw_turns_start(turns, rpm, 0u);
+        uint32_t taken;
+
+        for (uint32_t i = 0u; i < SAMPLES; i++) {
+            frames[i] = channels[i % BW_CHANNELS * BW_WINDOW + i / BW_CHANNELS] = random_float(snapshot == 1u);
+        }
+        for (uint32_t done = 0u; status == BW_OK && done < SAMPLES; done += taken) {
+            status = push_in_turn(turns, &channels[done], SAMPLES - done, &taken, in_turns);
+        }
+        (void)bw_init(state);
+        differ |= status != BW_READY || bw_diagnose(state, frames, rpm, result) != BW_OK ||
+                  memcmp(result, in_turns, sizeof *result) != 0;
+        for (uint32_t round = 0u; round < DAMAGED_ROUNDS / SNAPSHOTS; round++) {
+            if (status != BW_OK || round % 64u == 0u) {
+                (void)bw_turns_start(turns, rpm, 0u);
+            }
+            damage(turns, sizeof *turns);
+            turns->channel += round % 97u == 0u;
+            turns->window.room += (round % 89u == 0u) * BW_WINDOW;
+            status = push_in_turn(turns, channels, SAMPLES, &taken, in_turns);
+        }
+    }
+    free(turns);
+    free(in_turns);
+    return differ;
+}
+#endif
+
 /* A regime that is out of range is not believed, even if its seal agrees. */
 static int believes_a_false_regime(bw_state *state, bw_result *result)
 {
@@ -177,6 +228,9 @@ int main(void)
     }
     use_damaged_memory(state, result, history, record);
     failed |= believes_a_false_regime(state, result);
+#if BW_TAKES_TURNS
+    failed |= turns_differ(state, result);
+#endif
     board_write((const uint8_t *)counts, sizeof counts);
     free(state);
     free(result);

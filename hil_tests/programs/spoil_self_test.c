@@ -12,6 +12,19 @@
 
 static bw_state state;
 
+/* The status on which every form of the self-test agrees, or no status at all. */
+static uint32_t self_test(void)
+{
+    const bw_status status = bw_self_test(&state);
+#if BW_TAKES_TURNS
+    static bw_turns turns;
+
+    return (bw_turns_self_test(&turns) == status) ? status : UINT32_MAX;
+#else
+    return status;
+#endif
+}
+
 static void tell(uint32_t word)
 {
     board_write((const uint8_t *)&word, sizeof word);
@@ -32,7 +45,7 @@ int main(void)
     for (uint32_t bit = 0u; bit < 8u * sizeof bw_parameters; bit += step) {
         bytes[bit / 8u] ^= (uint8_t)(1u << bit % 8u);
         flips++;
-        caught += bw_self_test(&state) == BW_BAD_PARAMETERS;
+        caught += self_test() == BW_BAD_PARAMETERS;
         bytes[bit / 8u] ^= (uint8_t)(1u << bit % 8u);
     }
     tell(8u * sizeof bw_parameters);
@@ -40,7 +53,7 @@ int main(void)
     tell(caught);
     for (size_t mode = 0u; mode < 4u; mode++) {
         fesetround(modes[mode]);
-        tell(bw_self_test(&state));
+        tell(self_test());
     }
     return 0;
 }

@@ -184,7 +184,8 @@ def test_bearings_on_geared_shafts_share_one_sensor():
     bearings = tuple(Bearing(name, 0, *shaft) for name, shaft in zip("ab", shafts, strict=True))
     stage = stage_for(RPM, 1.37 * RPM).for_machine(Machine(bearings, ("",), RATE, (RPM, RPM)))
     samples = through_load_zone(12 * blows(1.37 * NEAR_SHAFT_LINES.bpfi), 1.37 * RPM) + noise()
-    first, second = stage.compute(np.float32([samples]), np.float32([[RPM]]), shafts, None)["features"]
+    with np.errstate(all="ignore"):  # As in compute_stage: a zone with no tone divides by zero.
+        first, second = stage.compute(np.float32([samples]), np.float32([[RPM]]), shafts, None)["features"]
     assert max(first[f"{fault} line dB"] for fault in ("outer", "ball", "cage")) < NOISE_DB
     # The first's inner race lies within 0.1% of a sideband of the second's, which some noise lets through.
     assert max(first["inner line dB"] + 6, PLAIN_DB) < second["inner line dB"]

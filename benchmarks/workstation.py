@@ -171,4 +171,5 @@ def _start_rows() -> Iterator[list[object]]:
 
 
 def run() -> str:
-    return "\n\n".join(markdown(list(rows)) for rows in (batch_rows(), memory_rows(), _start_rows()))
+    # Memory comes first: on Linux a child's peak starts from its parent's, which the batches would raise.
+    return "\n\n".join(markdown(list(rows)) for rows in (memory_rows(), batch_rows(), _start_rows()))

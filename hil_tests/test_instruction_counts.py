@@ -37,7 +37,7 @@ def test_the_benchmark_workloads(stage, source, ceiling):
         ("peaks", 1, 951_000),
         ("spectrum", 64, 294_000),
         ("statistics", 64, 188_000),
-        ("envelope", 64, 3_970_000),
+        ("envelope", 64, 3_890_000),
     ],
 )
 def test_whole_monitors(kind, chunk, ceiling):
@@ -48,7 +48,7 @@ def test_whole_monitors(kind, chunk, ceiling):
     assert chunk == 1 or fewest <= cost.low / cost.instructions < cost.high / cost.instructions <= most
 
 
-@pytest.mark.parametrize(("stage", "ceiling"), [(W1, 102_500), (W2, 328_500)], ids=["W1", "W2"])
+@pytest.mark.parametrize(("stage", "ceiling"), [(W1, 101_700), (W2, 326_700)], ids=["W1", "W2"])
 def test_helium(stage, ceiling):
     given = vibration(stage.window).tobytes()
     assert (

@@ -65,14 +65,14 @@ def _sorts_rows(source: Source, key: Channel, values: Doubles) -> bool:
         return bool((np.diff(times) < 0).any())
     signals = (other.head() for other in others if other not in timely)
     parted = ([signal[own] for own in rows] for signal in signals)
-    return is_plain or not keeps_time(times) or any(levels_differ(one, _LEVELS_DIFFER) for one in parted)
+    return is_plain or not keeps_time(times) or any(map(_levels_differ, parted))
 
 
-def levels_differ(series: Iterable[Doubles], ratio: float) -> bool:
-    """Whether a spread, or the gap between two means, is more than so many times the least spread."""
+def _levels_differ(series: Iterable[Doubles]) -> bool:
+    """Whether a spread, or the gap between two means, is well above the least spread."""
     with np.errstate(all="ignore"):
         spreads, means = np.array([(one.std(), one.mean()) for one in series]).T
-        return bool(spreads.min() > 0 and max(spreads.max(), np.ptp(means)) > ratio * spreads.min())
+        return bool(spreads.min() > 0 and max(spreads.max(), np.ptp(means)) > _LEVELS_DIFFER * spreads.min())
 
 
 class _Rows(Source):
@@ -83,7 +83,10 @@ class _Rows(Source):
         own = key.head() == value
         self._columns = {
             dataclasses.replace(
-                column, frames=None, read=slicer(np.empty(0) if column.refusal else column.head()[own])
+                column,
+                frames=None,
+                read=slicer(np.empty(0) if column.refusal else column.head()[own]),
+                is_keyed=True,
             ): column
             for column in Survey(table).beside(key)
             if column is not key

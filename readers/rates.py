@@ -26,6 +26,8 @@ class RateClaim:
     doubt: float = 0.0
     assumption: str | None = None
     """What had to be assumed, as a clause."""
+    clock: Clock | None = None
+    """The time column that makes the claim, if one does."""
 
 
 def find_sample_rate(
@@ -65,17 +67,18 @@ def find_sample_rate(
 
 def _require_one_sensor(survey: Survey, channel: Channel, claims: Sequence[RateClaim]) -> None:
     """Rows that share their times are one sensor's if a rate from elsewhere says so, or else the signal."""
-    if (clock := survey.clock(channel)) is None:
+    if channel.is_keyed or (clock := survey.clock(channel)) is None:
         return
-    own = next((claim.rate for claim in claims if claim.origin == _origin(clock)), None)
-    if own and any(abs(one.rate / own - 1) < 0.05 for one in claims if one.origin != _origin(clock)):
+    own = next((claim.rate for claim in claims if claim.clock is clock), None)
+    if own and any(abs(claim.rate / own - 1) < 0.05 for claim in claims if claim.clock is None):
         return
     unit = 1 / (own * clock.step) if own else 1.0
     if (count := sensors_in_turn(clock.channel.head(), unit, channel.head())) > 1:
         raise InputError(
-            f"{_origin(clock)} gives several rows the same time, so {count} sensors seem to take turns in "
+            f"{_origin(clock)} gives several rows the same time, so {count} sensors may take turns in "
             f"{channel.name!r}. Add a column `sensor` that says whose row it is, or a column for each. "
-            "If the rows are one sensor's, give its rate with --sample-rate or a manifest's sample_rate"
+            f"If the rows are one sensor's, give its rate{f' of {own:g} Hz' if own else ''} "
+            "with --sample-rate or a manifest's sample_rate"
         )
 
 
@@ -115,7 +118,7 @@ def seconds_per_tick(survey: Survey, clock: Clock, rate: float | None) -> float:
 
 
 def _by_clock(clock: Clock, tick: float, assumption: str | None = None) -> RateClaim:
-    return RateClaim(clock.rate(tick), _origin(clock), clock.doubt, assumption)
+    return RateClaim(clock.rate(tick), _origin(clock), clock.doubt, assumption, clock)
 
 
 def _by_whole_ticks(survey: Survey, clock: Clock) -> list[RateClaim]:

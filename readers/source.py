@@ -48,6 +48,8 @@ class Channel:
     """The date and time of its first value, as the file writes it."""
     labels: tuple[str, ...] = ()
     """For a column of a few texts. `read` gives each text's place among them."""
+    is_keyed: bool = False
+    """A key column has told its rows from those of other sensors."""
 
     def head(self) -> Doubles:
         with reporting_damage():

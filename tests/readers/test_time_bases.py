@@ -131,6 +131,8 @@ SENSORS = {
     "one quieter": lambda: (ringing(0), ringing(1) / 10),
     "equally loud": lambda: (ringing(0), ringing(1)),
     "hearing the same": lambda: (ringing(0), ringing(0) + ringing(1) / 10),
+    "hearing one source by two paths": lambda: (ringing(0), 0.8 * np.roll(ringing(0), 2) + 0.6 * ringing(1)),
+    "hearing one shaft": lambda: np.sin(0.4 * np.arange(4000)) + (np.array([ringing(0), ringing(1)]) / 20),
     "one dead": lambda: (ringing(0), np.zeros(4000)),
     "three axes under gravity": lambda: (ringing(0), ringing(1), ringing(2) + 50),
 }
@@ -150,15 +152,32 @@ def test_sensors_in_turn_with_no_key_are_not_read_as_one(save, read, sensors, ti
     samples = np.column_stack(SENSORS[sensors]())
     table = pd.DataFrame(SHARED_TIMES[times](*np.indices(samples.shape).reshape(2, -1)))
     path = save(table.assign(accel=samples.ravel()).drop(lost))
-    with pytest.raises(InputError, match=f"{samples.shape[1]} sensors seem to take turns in 'accel'"):
+    with pytest.raises(InputError, match=f"{samples.shape[1]} sensors may take turns in 'accel'"):
         read(path, 1000)
     assert rates(path) == {"accel": None}
+
+
+@pytest.mark.parametrize("rows", [2, 8])
+@pytest.mark.parametrize("name", ["broken-10", "broken-50", "broken-90"])
+def test_a_gearboxs_two_sensors_are_told_from_one(save, data, name, rows):
+    stored = np.load(data / "gearbox" / f"{name}.npz")
+    pair = np.c_[stored["a1"], stored["a3"]][:8000]
+    pair = (pair - pair.mean(axis=0)) / pair.std(axis=0)
+    times = np.arange(8000) // rows
+    assert rates(save({"time_ms": times, "x": pair.ravel()[:8000]})) == {"x": None}
+    assert rates(save({"time_ms": times, "x": pair[:, 0]})) == {"x": 1000 * rows}
+
+
+def test_a_key_settles_whose_rows_share_a_time(save, signal):
+    key, count, x = taking_turns(signal)
+    path = save({"time_s": count // 2 / 8000, "imu": key, "x": x})
+    assert rates(path) == {"imu=0/x": 16000, "imu=1/x": 16000}
 
 
 def test_a_stated_rate_settles_whose_rows_share_a_time(save, signal, read):
     path = save({"time_s": np.arange(len(signal)) // 2 / 8000, "x": signal})
     for stated in (None, 8000):
-        with pytest.raises(InputError, match="2 sensors seem to take turns"):
+        with pytest.raises(InputError, match=r"2 sensors may take turns.*its rate of 16000 Hz"):
             read(path, 8000, sample_rate=stated)
     assert np.array_equal(read(path, 16000, sample_rate=16000)[:, 0], signal)
 

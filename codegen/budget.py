@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 import msgspec
 import numpy as np
 
-from bearingwatch.codegen.rendering import Optimize, Renderer
+from bearingwatch.codegen.options import Optimize
+from bearingwatch.codegen.rendering import Renderer
 from bearingwatch.codegen.stepping import Stepping
 from bearingwatch.codegen.verification.sizes import measure_sizes
 from bearingwatch.common.errors import InputError

@@ -12,7 +12,8 @@ from typing import Any
 import msgspec
 
 from bearingwatch.codegen.c_text import require_prefix
-from bearingwatch.codegen.rendering import OPTIMIZE_FLAGS, Optimize, Renderer
+from bearingwatch.codegen.options import Optimize
+from bearingwatch.codegen.rendering import OPTIMIZE_FLAGS, Renderer
 from bearingwatch.common.errors import InputError
 from bearingwatch.common.output_folder import OutputFolder
 from bearingwatch.common.version import __version__

@@ -2,6 +2,7 @@
 
 from os import PathLike
 from pathlib import Path
+from typing import Unpack
 
 import msgspec
 
@@ -17,13 +18,14 @@ from bearingwatch.codegen.generated import (
     Record,
     image_name,
 )
-from bearingwatch.codegen.rendering import DEFAULT_PREFIX, OPTIMIZE_FLAGS, Optimize, Renderer, write_sources
+from bearingwatch.codegen.options import BudgetOptions, GenerateOptions
+from bearingwatch.codegen.rendering import OPTIMIZE_FLAGS, Renderer, write_sources
 from bearingwatch.codegen.verification.harness import extra_files
+from bearingwatch.common.options import pick, spelled_out
 from bearingwatch.common.output_folder import OutputFolder
 from bearingwatch.common.progress import SILENT, Progress
 from bearingwatch.runtime.model.file import as_model, model_bytes
 from bearingwatch.runtime.model.model import Model
-from bearingwatch.runtime.orders import Orders
 
 
 def write_folder(renderer: Renderer, folder: Path) -> None:
@@ -38,20 +40,18 @@ def write_folder(renderer: Renderer, folder: Path) -> None:
     (folder / MODEL_FILE).write_bytes(model_bytes(renderer.model))
 
 
+@spelled_out
 def generate(
     model: Model | str | PathLike[str],
     output: str | PathLike[str],
     *,
-    prefix: str = DEFAULT_PREFIX,
-    orders: Orders | None = None,
-    optimize: Optimize = "speed",
-    max_ram: int | None = None,
-    max_flash: int | None = None,
     progress: Progress = SILENT,
+    **options: Unpack[GenerateOptions],
 ) -> Generated:
     """Writes the model as a C library, with its build files, tests, example and a copy of the model."""
-    renderer = Renderer(as_model(model).for_bearing(orders), prefix, optimize)
-    MemoryBudget(max_ram, max_flash, optimize).require_fits(renderer.model)
+    prefix, optimize = options["prefix"], options["optimize"]
+    renderer = Renderer(as_model(model).for_bearing(options.get("orders")), prefix, optimize)
+    MemoryBudget(**pick(BudgetOptions, options)).require_fits(renderer.model)
     folder, earlier = Path(output), Path(output) / MODEL_FILE
     # A build's report stays for as long as the folder holds the model that it describes.
     same_model = earlier.is_file() and earlier.read_bytes() == model_bytes(renderer.model)

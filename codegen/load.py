@@ -3,7 +3,6 @@
 from bearingwatch.codegen.verification.evidence import Evidence
 from bearingwatch.runtime.model.model import Model
 
-DEFAULT_CLOCK_MHZ = 80.0
 WITHOUT_FPU = "cortex-m3"
 _WITH_FPU = "cortex-m4"
 SOFT_FLOAT_INSTRUCTIONS = 20, 35

@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from functools import cache, cached_property
 from importlib import resources
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 import jinja2
 
 from bearingwatch.codegen import c_text, kernels
 from bearingwatch.codegen.feature_names import feature_constants, slot
 from bearingwatch.codegen.judge_steps import Phase, judge_steps
+from bearingwatch.codegen.options import DEFAULT_PREFIX, Optimize
 from bearingwatch.codegen.parameters import image_of, parameter_members
 from bearingwatch.codegen.parameters.members import Members, bounds_of
 from bearingwatch.codegen.stepping import Stepping
@@ -31,11 +32,8 @@ from bearingwatch.runtime.numerics import NUMERICS_VERSION, butterflies, element
 from bearingwatch.runtime.numerics.fourier import Fft
 from bearingwatch.runtime.numerics.pieces import LANES
 
-Optimize = Literal["speed", "size"]
-
 OPTIMIZE_FLAGS: dict[Optimize, str] = {"speed": "-O2", "size": "-Os"}
 
-DEFAULT_PREFIX = "bw"
 TEMPLATES = Path(str(resources.files("bearingwatch.firmware") / "templates"))
 
 _PARAMETER_FILES = ("bw_parameters.c", "bw_image.c")

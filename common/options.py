@@ -1,7 +1,8 @@
 """Groups of keyword options, each declared once for the Python API and the command line.
 
 A group is a `TypedDict` whose fields are `Annotated[type, Option(...)]`. A function takes it as
-`**options: Unpack[Group]`, which editors and type checkers understand.
+`**options: Unpack[Group]`, which editors and type checkers understand. A type that is slow to import is
+written in quotes, so that the command line starts without it.
 """
 
 import difflib
@@ -10,7 +11,7 @@ import inspect
 import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, ParamSpec, TypeVar, cast, get_args, get_type_hints
+from typing import Annotated, Any, ForwardRef, ParamSpec, TypedDict, TypeVar, cast, get_args
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -25,12 +26,26 @@ class Option:
     default: object = None
     joiner: str | None = None
     """Joins the texts of an option that the command line repeats."""
+    flags: tuple[str, ...] = ()
+    """Its names on the command line, where they are not the keyword's."""
+    least: float | None = None
+    """The command line refuses anything lower."""
+
+
+class JobOptions(TypedDict, total=False):
+    jobs: Annotated[
+        int, Option("Parallel workers, or -1 for one on each core. The results are the same.", "N", default=1)
+    ]
 
 
 @functools.cache
 def declared(group: type) -> dict[str, tuple[Any, Option]]:
     """Each option's type and description, by its name."""
-    return {name: get_args(hint) for name, hint in get_type_hints(group, include_extras=True).items()}
+    hints = {name: get_args(hint) for name, hint in group.__annotations__.items()}
+    return {
+        name: (kind.__forward_arg__ if isinstance(kind, ForwardRef) else kind, option)
+        for name, (kind, option) in hints.items()
+    }
 
 
 def pick(group: type[Group], options: Mapping[str, object]) -> Group:
@@ -46,7 +61,8 @@ def split_signature(function: Callable[..., object]) -> tuple[list[inspect.Param
 
 
 def spelled_out(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Lists a function's group in its signature and its docstring, and refuses any other keyword."""
+    """Lists a function's group in its signature and its docstring, fills in its defaults, and refuses
+    any other keyword."""
     own, group = split_signature(function)
     options = declared(group)
     parameters = own + [
@@ -54,12 +70,14 @@ def spelled_out(function: Callable[Arguments, Result]) -> Callable[Arguments, Re
         for name, (kind, option) in options.items()
     ]
     known = {parameter.name for parameter in parameters}
+    defaults = {name: option.default for name, (_, option) in options.items() if option.default is not None}
 
     @functools.wraps(function)
     def checked(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
         for name in sorted(keywords.keys() - known):
             hint = "".join(f". Did you mean {near!r}?" for near in difflib.get_close_matches(name, known, 1))
             raise TypeError(f"{function.__name__}() got an unexpected keyword argument {name!r}{hint}")
+        keywords.update({name: value for name, value in defaults.items() if keywords.get(name) is None})
         return function(*arguments, **keywords)
 
     lines = "\n".join(f"{name}: {option.help}" for name, (_, option) in options.items())

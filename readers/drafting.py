@@ -28,7 +28,7 @@ from bearingwatch.readers.survey import SPEED, Survey
 from bearingwatch.readers.units import is_speed_unit, rpm_per
 from bearingwatch.readers.worksheets import WORKBOOKS
 from bearingwatch.runtime.kinematics import require_consistent
-from bearingwatch.runtime.orders import FAULTS, Orders
+from bearingwatch.runtime.orders import FAULTS
 
 _COLUMNS = ("path", "label", "channel", "sample_rate", "units", "scale", "rpm", "bearing", *ORDER_COLUMNS)
 _LABELS = {*STANDARD_LABELS, *FAULTS}
@@ -46,7 +46,6 @@ def init(
     folder: str | os.PathLike[str],
     output: str | os.PathLike[str] | None = None,
     *,
-    orders: Orders | None = None,
     progress: Progress = SILENT,
     **options: Unpack[DraftOptions],
 ) -> Path:
@@ -57,7 +56,7 @@ def init(
     """
     root = Path(folder)
     manifest = root / "manifest.csv" if output is None else Path(output)
-    request, label = Request.of(options), options.get("label")
+    request, label, orders = Request.of(options), options.get("label"), options.get("orders")
     given: dict[str, object] = {**dict.fromkeys(_COLUMNS), **pick(ReadOptions, options)}
     given |= msgspec.structs.asdict(require_consistent(orders)) if orders else {}
     if not root.is_dir():

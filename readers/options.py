@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated, Literal, TypedDict
 
 from bearingwatch.common.options import Option, pick
+from bearingwatch.runtime.options import BearingOptions
 
 DateOrder = Literal["day-first", "month-first", "year-first"]
 
@@ -64,7 +65,7 @@ class ListingOptions(OrderOptions, FormatOptions, total=False):
     """Ordering opens a file whose name gives no time."""
 
 
-class DraftOptions(ReadOptions, FolderOptions, total=False):
+class DraftOptions(ReadOptions, FolderOptions, BearingOptions, total=False):
     label: Annotated[str | None, Option("The label for every row.", "TEXT")]
     each_channel: Annotated[
         bool, Option("Write a row for each signal, as a bearing of its own.", default=False)
@@ -76,11 +77,3 @@ def overriding(given: ReadOptions, defaults: ReadOptions) -> ReadOptions:
     given = pick(ReadOptions, given)
     replaced = {"rpm": None, "tacho": None} if given.keys() & {"rpm", "tacho"} else {}
     return pick(ReadOptions, {**defaults, **replaced, **given})
-
-
-def number_or_name(text: str) -> float | str:
-    """What `--rpm` was given."""
-    try:
-        return float(text)
-    except ValueError:
-        return text

@@ -11,7 +11,8 @@ import numpy as np
 from elftools.elf.elffile import ELFFile
 
 from bearingwatch.codegen.c_text import c_float
-from bearingwatch.codegen.rendering import OPTIMIZE_FLAGS, Optimize, Renderer, write_sources
+from bearingwatch.codegen.options import Optimize
+from bearingwatch.codegen.rendering import OPTIMIZE_FLAGS, Renderer, write_sources
 from bearingwatch.codegen.stepping import Stepping
 from bearingwatch.codegen.targets.running import run_program
 from bearingwatch.codegen.targets.table import find_target

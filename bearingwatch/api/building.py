@@ -5,26 +5,28 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Unpack
 
+from bearingwatch.api.options import DEFAULT_CLOCK_MHZ, BuildOptions, TrainOptions
 from bearingwatch.api.training import train
 from bearingwatch.codegen.budget import OverBudgetError
 from bearingwatch.codegen.c_text import require_prefix
 from bearingwatch.codegen.generated import EVIDENCE_FILE, LEDGER, MODEL_FILE, REPORT_FILE, Generated
 from bearingwatch.codegen.generation import write_folder
-from bearingwatch.codegen.load import DEFAULT_CLOCK_MHZ, describe_load
-from bearingwatch.codegen.rendering import DEFAULT_PREFIX, Optimize, Renderer, require_optimize
+from bearingwatch.codegen.load import describe_load
+from bearingwatch.codegen.rendering import Renderer, require_optimize
 from bearingwatch.codegen.targets.table import expand_names, find_target
 from bearingwatch.codegen.targets.toolchain import find_toolchain
 from bearingwatch.codegen.verification.evidence import Evidence
 from bearingwatch.codegen.verification.verify import verify
 from bearingwatch.common.errors import InputError, MissingToolError
 from bearingwatch.common.limits import require_range
+from bearingwatch.common.options import pick, spelled_out
 from bearingwatch.common.output_folder import OutputFolder
 from bearingwatch.common.outputs import FilePath
 from bearingwatch.common.progress import SILENT, Progress
 from bearingwatch.readers.manifest import read_manifest
 from bearingwatch.report.build import build_report
-from bearingwatch.runtime.machine_file import MachineSource
 from bearingwatch.runtime.orders import Orders
 from bearingwatch.trainer.recipes.loading import RecipeSource, load_recipe
 from bearingwatch.trainer.training.train import Training
@@ -52,35 +54,25 @@ class Build:
         return "\n\n".join(filter(None, [self.training.summary(), self.evidence.summary(), load, where]))
 
 
+@spelled_out
 def build(
     manifest: FilePath | None,
     output: FilePath,
     *,
-    machine: MachineSource | None = None,
-    recipe: RecipeSource | None = None,
-    window: int | None = None,
-    sample_rate: float | None = None,
-    seed: int = 0,
-    jobs: int = 1,
-    prefix: str = DEFAULT_PREFIX,
-    orders: Orders | None = None,
-    optimize: Optimize = "speed",
-    max_ram: int | None = None,
-    max_flash: int | None = None,
-    targets: Sequence[str] = (),
-    clock: float = DEFAULT_CLOCK_MHZ,
     progress: Progress = SILENT,
+    **options: Unpack[BuildOptions],
 ) -> Build:
     """Trains a model, writes it to the folder `output` as C, verifies that, and writes a report.
 
-    The options are those of `train` and `generate`. With a `machine`, the manifest may be None. By default it
-    verifies on the host and, where its tools are installed, on an emulated Cortex-M4. Check `evidence.ok`: a
-    difference between C and Python does not raise. The summary gives the monitor's share of a core that runs
-    at `clock` MHz. Where only C that is optimised for size fits `max_flash`, that is what it writes.
+    With a `machine`, the manifest may be None. By default it verifies on the host and, where its tools are
+    installed, on an emulated Cortex-M4. Check `evidence.ok`: a difference between C and Python does not
+    raise. Where only C that is optimised for size fits `max_flash`, that is what it writes.
 
     Example:
         `bearingwatch.build(None, "out", machine="machine.toml").evidence.ok`
     """
+    machine, orders = options.get("machine"), options.get("orders")
+    prefix, optimize, clock = options["prefix"], options["optimize"], options["clock"]
     folder = OutputFolder(Path(output), LEDGER, progress)
     # Whatever can be refused is refused before the training, not after it.
     require_prefix(prefix)
@@ -92,24 +84,12 @@ def build(
     if machine is not None and orders is not None:
         raise InputError("the machine file gives each bearing's orders, so --orders cannot")
     if machine is None and manifest is not None:
-        _require_one_bearing_type(manifest, recipe, orders)
-    targets = _usable_targets(targets, progress)
+        _require_one_bearing_type(manifest, options.get("recipe"), orders)
+    targets = _usable_targets(options["targets"], progress)
 
-    trained = partial(
-        train,
-        manifest,
-        machine=machine,
-        recipe=recipe,
-        window=window,
-        sample_rate=sample_rate,
-        seed=seed,
-        jobs=jobs,
-        max_ram=max_ram,
-        max_flash=max_flash,
-        progress=progress,
-    )
+    trained = partial(train, manifest, progress=progress, **pick(TrainOptions, options))
     try:
-        training = trained(optimize=optimize)
+        training = trained()
     except OverBudgetError as over:
         if over.what != "flash" or optimize == "size":
             raise
@@ -142,8 +122,8 @@ def _require_one_bearing_type(manifest: FilePath, recipe: RecipeSource | None, o
         )
 
 
-def _usable_targets(asked: Sequence[str], progress: Progress) -> list[str]:
-    names = expand_names(asked or ["host"])
+def _usable_targets(asked: Sequence[str] | str, progress: Progress) -> list[str]:
+    names = expand_names(asked or "host")
     for name in names:
         find_toolchain(find_target(name))
     if not asked:

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Unpack
 
 from bearingwatch.api.building import Build, build
 from bearingwatch.api.watching import commission, diagnose
+from bearingwatch.common.options import spelled_out
 from bearingwatch.common.output_folder import OutputFolder
 from bearingwatch.common.outputs import FilePath
 from bearingwatch.common.progress import SILENT, Progress
@@ -14,6 +16,7 @@ from bearingwatch.runtime.judge import Condition
 from bearingwatch.station.actions import listed
 from bearingwatch.station.desk import ledger_path
 from bearingwatch.station.summary import Summary
+from bearingwatch.trainer.options import SeedOptions
 from bearingwatch.trainer.simulation import simulate
 
 _MACHINE = """\
@@ -67,7 +70,8 @@ class Demo(Build):
         yield f"The scores and the verification are in {self.report}"
 
 
-def demo(output: FilePath = "demo", *, seed: int = 0, progress: Progress = SILENT) -> Demo:
+@spelled_out
+def demo(output: FilePath = "demo", *, progress: Progress = SILENT, **options: Unpack[SeedOptions]) -> Demo:
     """Builds a monitor in `output` for a simulated fan, commissions it, and watches it fail.
 
     Its rotor goes out of balance, and one bearing's outer race is damaged.
@@ -82,14 +86,14 @@ def demo(output: FilePath = "demo", *, seed: int = 0, progress: Progress = SILEN
         progress.note(
             "Building a monitor from the fan's description: training, generating C and verifying it."
         )
-        built = build(None, output, machine=machine, seed=seed, progress=quiet)
+        built = build(None, output, machine=machine, seed=options["seed"], progress=quiet)
         progress.note("Simulating the fan's life, and watching it.")
         manifest = simulate(
             Path(output) / "recordings",
             machine=machine,
             grow=_FAULTS,
             bearings=_SNAPSHOTS,
-            seed=seed,
+            seed=options["seed"],
             progress=quiet,
         )
         model = built.generated.model

@@ -13,7 +13,6 @@ from bearingwatch.readers.exports import CSV, PARQUET
 from bearingwatch.readers.folders import listed
 from bearingwatch.readers.options import OrderOptions, ReadOptions
 from bearingwatch.runtime.model.model import Model
-from bearingwatch.runtime.orders import Orders
 from bearingwatch.station import maintenance
 from bearingwatch.station.answer import answer, summary_of
 from bearingwatch.station.commissioning import Commissioning
@@ -25,8 +24,10 @@ from bearingwatch.station.options import (
     AlarmOptions,
     CommissionOptions,
     DiagnoseOptions,
+    RankingOptions,
     ResetOptions,
-    WatchOptions,
+    StatusOptions,
+    WithdrawOptions,
 )
 from bearingwatch.station.output import csv_sink, parquet_sink
 from bearingwatch.station.ranking import Fleet
@@ -59,8 +60,6 @@ def diagnose(
     recordings: Recordings,
     *,
     history: History | FilePath | None = None,
-    orders: Orders | None = None,
-    jobs: int = 1,
     progress: Progress = SILENT,
     **options: Unpack[DiagnoseOptions],
 ) -> Diagnoses:
@@ -70,8 +69,6 @@ def diagnose(
         model: A model, or its file.
         recordings: Files, folders, manifests or boards' logs.
         history: A `History`, or the file that carries one from run to run.
-        orders: The bearing, in place of the model's.
-        jobs: Parallel workers, or -1 for one on each core. The results are the same.
 
     Returns:
         A `Diagnosis` for each recording, in a list that also has a `summary`.
@@ -82,9 +79,7 @@ def diagnose(
     Example:
         >>> print(diagnose("build/model.json", "recordings", rpm=2000, history="pump.history").summary)
     """
-    run = diagnose_each(
-        model, recordings, history=history, orders=orders, jobs=jobs, progress=progress, **options
-    )
+    run = diagnose_each(model, recordings, history=history, progress=progress, **options)
     diagnoses = Diagnoses()
     try:
         diagnoses.extend(run)
@@ -103,13 +98,13 @@ def diagnose_each(
     recordings: Recordings,
     *,
     history: History | FilePath | None = None,
-    orders: Orders | None = None,
-    jobs: int = 1,
     progress: Progress = SILENT,
     **options: Unpack[DiagnoseOptions],
 ) -> Run:
     """As `diagnose`, but an iterator that keeps no diagnosis, so memory stays flat. It has a `summary()`."""
-    return Run(load_for(model, orders), _task(recordings, options, history, jobs), progress)
+    return Run(
+        load_for(model, options.get("orders")), _task(recordings, options, history, options["jobs"]), progress
+    )
 
 
 @spelled_out
@@ -118,8 +113,6 @@ def commission(
     recordings: Recordings,
     *,
     history: History | FilePath | None = None,
-    orders: Orders | None = None,
-    jobs: int = 1,
     progress: Progress = SILENT,
     **options: Unpack[CommissionOptions],
 ) -> Commissioning:
@@ -134,17 +127,21 @@ def commission(
         >>> commission("build/model.json", "recordings", rpm=2000, first="1d", history="pump.history").ok
         True
     """
-    return learn(load_for(model, orders), _task(recordings, options, history, jobs), options, progress)
+    return learn(
+        load_for(model, options.get("orders")),
+        _task(recordings, options, history, options["jobs"]),
+        options,
+        progress,
+    )
 
 
+@spelled_out
 def status(
     model: Model | FilePath,
     history: FilePath,
     *,
-    report: FilePath | None = None,
-    limit: float | None = None,
-    orders: Orders | None = None,
     progress: Progress = SILENT,
+    **options: Unpack[StatusOptions],
 ) -> Summary:
     """How each part stands, from a history file and its ledger alone. Neither is changed.
 
@@ -152,11 +149,12 @@ def status(
         >>> status("build/model.json", "pump.history", report="pump.html").condition
         <Condition.NORMAL: 1>
     """
+    report, limit = options.get("report"), options.get("limit")
     require_limit(limit)
     if report:
         require_distinct([history, ledger_path(Path(history))], [report])
         require_replaceable(report, REPORT)
-    with open_desk(load_for(model, orders), history, progress, must_exist=True) as desk:
+    with open_desk(load_for(model, options.get("orders")), history, progress, must_exist=True) as desk:
         summary = answer(desk, limit)
     if report:
         write_report(summary, Path(report))
@@ -168,7 +166,6 @@ def reset(
     model: Model | FilePath,
     history: FilePath,
     *,
-    orders: Orders | None = None,
     progress: Progress = SILENT,
     **options: Unpack[ResetOptions],
 ) -> History:
@@ -176,7 +173,7 @@ def reset(
 
     With `replaced` the baseline goes too, and the new part must be commissioned.
     """
-    with open_desk(load_for(model, orders), history, progress, must_exist=True) as desk:
+    with open_desk(load_for(model, options.get("orders")), history, progress, must_exist=True) as desk:
         event = maintenance.maintain(desk, options)
         desk.save()
         when = "" if event.time is None else f" at {desk.ledger.clock.shown(event.time)}"
@@ -186,25 +183,23 @@ def reset(
         return desk.replay.history
 
 
+@spelled_out
 def withdraw(
     model: Model | FilePath,
     history: FilePath,
     files: Recordings = (),
     *,
-    event: int | Sequence[int] = (),
-    undo: bool = False,
-    orders: Orders | None = None,
     progress: Progress = SILENT,
+    **options: Unpack[WithdrawOptions],
 ) -> Summary:
     """Stops recordings, logs or events from counting, and gives the answer without them.
 
     Args:
         files: Files that the history has counted, or folders of them. They need not exist any more.
-        event: The numbers that `status` lists.
-        undo: Let them count again. The ledger keeps all that is withdrawn.
     """
+    event, undo = options["event"], options["undo"]
     paths = [files] if isinstance(files, str | os.PathLike) else list(files)
-    with open_desk(load_for(model, orders), history, progress, must_exist=True) as desk:
+    with open_desk(load_for(model, options.get("orders")), history, progress, must_exist=True) as desk:
         names = maintenance.withdraw(desk, paths, [event] if isinstance(event, int) else event, undo)
         summary = answer(desk)
         desk.save()
@@ -228,33 +223,21 @@ def fleet(
     model: Model | FilePath,
     folder: FilePath,
     *,
-    machines: FilePath | None = None,
-    first: int | str | None = None,
-    histories: FilePath | None = None,
-    output: FilePath | None = None,
-    csv: FilePath | None = None,
-    orders: Orders | None = None,
-    jobs: int = -1,
     progress: Progress = SILENT,
-    **options: Unpack[WatchOptions],
+    **options: Unpack[RankingOptions],
 ) -> Fleet:
     """Watches many machines, each in a subfolder of `folder`, and ranks them by condition and severity.
 
-    Args:
-        machines: A table whose `machine` column names subfolders. Columns named `model`, `first`,
-            `interval` or as a manifest's (`rpm`, `channel`, ...) give each machine's own values.
-        first: Commission a machine that has no baseline on this many recordings, or this much time.
-        histories: A folder for `NAME.history`, which carries each machine from run to run.
-        output: A folder for each machine's `NAME.html` and `NAME.parquet`, and for `index.html`.
-        csv: A file for the ranking.
-        jobs: Machines at once. The work goes through joblib, so it can run on Dask.
-
-    The other arguments are those of `diagnose`. A file that cannot be read, even one that crashes its reader,
-    costs only itself: see `failures` on the result.
+    The work goes through joblib, so it can run on Dask. A file that cannot be read, even one that crashes its
+    reader, costs only itself: see `failures` on the result.
     """
-    task = _task(folder, options, history=None, jobs=1)
-    folders = Folders(histories, output, {".parquet": _EXPORTS["parquet"]}, csv)
-    return watch_fleet(load_for(model, orders), Path(folder), task, machines, first, folders, jobs, progress)
+    ranking = options.pop("csv", None)
+    folders = Folders(
+        options.get("histories"), options.get("output"), {".parquet": _EXPORTS["parquet"]}, ranking
+    )
+    watched, task = load_for(model, options.get("orders")), _task(folder, options, history=None, jobs=1)
+    machines, first = options.get("machines"), options.get("first")
+    return watch_fleet(watched, Path(folder), task, machines, first, folders, options["jobs"], progress)
 
 
 def _task(

@@ -1,18 +1,18 @@
-"""Options that several commands share."""
+"""Turns Python's groups of options into a command's, and names the arguments that commands share."""
 
+import contextlib
 import functools
 import inspect
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, get_origin
 
 import typer
 
 from bearingwatch.common.errors import InputError
 from bearingwatch.common.options import Option, declared, split_signature
 from bearingwatch.common.outputs import FilePath
-from bearingwatch.readers.options import number_or_name
 
 if TYPE_CHECKING:
     from bearingwatch.runtime.orders import Orders
@@ -20,54 +20,35 @@ if TYPE_CHECKING:
 ManifestArgument = Annotated[
     Path, typer.Argument(metavar="MANIFEST", help="A CSV file with one row for each labelled recording.")
 ]
+OptionalManifestArgument = Annotated[
+    Path | None, typer.Argument(metavar="[MANIFEST]", help="The labelled recordings to train on.")
+]
+GeneratedArgument = Annotated[
+    Path, typer.Argument(metavar="DIR", help="A folder that generate or build wrote.")
+]
 ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file.")]
-RecipeOption = Annotated[
-    str | None,
-    typer.Option(
-        "--recipe",
-        metavar="NAME|FILE.toml",
-        help="By default envelope where speed and fault orders are given, else spectrum.",
-    ),
-]
-WindowOption = Annotated[int | None, typer.Option("--window", metavar="SAMPLES", help="Samples in a window.")]
-ModelRateOption = Annotated[
-    float | None,
-    typer.Option("--sample-rate", metavar="HZ", help="The model's rate; by default the manifest's lowest."),
-]
-SeedOption = Annotated[int, typer.Option("--seed", min=0, help="The same seed gives the same result.")]
-JobsOption = Annotated[int, typer.Option("--jobs", help="Parallel workers; -1 is one for each core.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-OrdersOption = Annotated[
-    str | None,
-    typer.Option("--orders", metavar="BPFO,BPFI,BSF,FTF", help="Fault frequencies over shaft speed."),
-]
-GeometryOption = Annotated[
-    str | None,
-    typer.Option(
-        "--geometry",
-        metavar="COUNT,ELEMENT,PITCH[,ANGLE]",
-        help="Instead of --orders: element count, element and pitch diameter, contact angle in degrees.",
-    ),
-]
 FolderOption = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")]
-PrefixOption = Annotated[str, typer.Option("--prefix", metavar="NAME", help="Replaces bw in every C name.")]
-OptimizeOption = Annotated[
-    Literal["speed", "size"], typer.Option("--optimize", help="Both give the same bits.")
-]
-MaxRamOption = Annotated[
-    int | None, typer.Option("--max-ram", metavar="BYTES", min=1, help="Budget for state and stack.")
-]
-MaxFlashOption = Annotated[
-    int | None, typer.Option("--max-flash", metavar="BYTES", min=1, help="Budget for code and constants.")
-]
 
+_GEOMETRY = Option(
+    "Instead of --orders: element count, element and pitch diameter, contact angle in degrees.",
+    "COUNT,ELEMENT,PITCH[,ANGLE]",
+)
 # Where Python takes a type that the command line does not: the type that it parses in its place.
-_ON_THE_COMMAND_LINE: dict[object, object] = {
-    float | str | None: str | None,
-    int | str | None: str | None,
-    datetime | float | str | None: str | None,
-    FilePath | None: Path | None,
-    Sequence[str]: list[str] | None,
+_ON_THE_COMMAND_LINE: dict[object, Any] = {
+    float | str | None: str,
+    int | str | None: str,
+    datetime | float | str | None: str,
+    tuple[float, float] | None: str,
+    "Orders | None": str,
+    "RecipeSource | None": str,
+    FilePath | None: Path,
+    "MachineSource | None": Path,
+    "Model | FilePath | None": Path,
+    Sequence[str]: list[str],
+    Sequence[str] | str: list[str],
+    Sequence[str] | str | None: list[str],
+    int | Sequence[int]: list[int],
 }
 
 
@@ -78,31 +59,56 @@ def with_group(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def converting(**parsed: Any) -> None:
+        if "orders" in options:
+            parsed["orders"] = _orders(parsed["orders"], parsed.pop("geometry"))
         for name, (kind, option) in options.items():
             if (value := parsed.pop(name)) is not None:
-                value = option.joiner.join(value) if option.joiner else value
-                parsed[name] = number_or_name(value) if kind == float | str | None else value
+                parsed[name] = option.joiner.join(value) if option.joiner else _converted(value, kind)
         command(**parsed)
 
-    parameters = own + [_parameter(name, *declaration) for name, declaration in options.items()]
+    parameters = list(own)
+    for name, declaration in options.items():
+        parameters.append(_parameter(name, *declaration))
+        if name == "orders":
+            parameters.append(_parameter("geometry", str, _GEOMETRY))
     converting.__dict__["__signature__"] = inspect.Signature(parameters)
     converting.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return converting
 
 
-def _parameter(name: str, kind: object, option: Option) -> inspect.Parameter:
-    parsed = list[str] | None if option.joiner else _ON_THE_COMMAND_LINE.get(kind, kind)
-    repeats = " May be repeated." if parsed == list[str] | None else ""
-    flag = typer.Option(f"--{name.replace('_', '-')}", metavar=option.metavar, help=option.help + repeats)
+def _parameter(name: str, kind: Any, option: Option) -> inspect.Parameter:
+    parsed = list[str] if option.joiner else _ON_THE_COMMAND_LINE.get(kind, kind)
+    repeats = get_origin(parsed) is list
+    flag = typer.Option(
+        *option.flags or [f"--{name.replace('_', '-')}"],
+        metavar=option.metavar,
+        help=option.help + (" May be repeated." if repeats else ""),
+        min=option.least,
+    )
+    default = None if repeats else option.default
     return inspect.Parameter(
-        name,
-        inspect.Parameter.KEYWORD_ONLY,
-        default=False if kind is bool else None,
-        annotation=Annotated[parsed, flag],
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[parsed, flag]
     )
 
 
-def parse_orders(orders: str | None, geometry: str | None) -> "Orders | None":
+def _converted(value: Any, kind: object) -> object:
+    if kind == tuple[float, float] | None:
+        return _speed_range(value)
+    if kind == float | str | None:
+        with contextlib.suppress(ValueError):
+            return float(value)
+    return value
+
+
+def _speed_range(text: str) -> tuple[float, float]:
+    low, colon, high = text.partition(":")
+    try:
+        return float(low), float(high if colon else low)
+    except ValueError:
+        raise InputError(f"--rpm takes numbers as LOW:HIGH, not {text!r}") from None
+
+
+def _orders(orders: str | None, geometry: str | None) -> "Orders | None":
     from bearingwatch.runtime.orders import Orders
 
     if orders is not None and geometry is not None:

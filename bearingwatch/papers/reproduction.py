@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 
 from bearingwatch.common.limits import require_range
+from bearingwatch.common.options import spelled_out
 from bearingwatch.common.output_folder import OutputFolder
 from bearingwatch.common.outputs import FilePath
 from bearingwatch.common.parallel import require_jobs
 from bearingwatch.common.progress import SILENT, Progress
 from bearingwatch.papers.first import first_paper
 from bearingwatch.papers.mixing import CHANNELS, sixteen_classes
+from bearingwatch.papers.options import ReproduceOptions
 from bearingwatch.papers.second import second_paper
 from bearingwatch.papers.trials import Bench
 from bearingwatch.readers.loading import load_recordings
@@ -23,28 +26,20 @@ PAGE = "papers.md"
 MIXED_MANIFEST = "manifest.csv"
 
 
+@spelled_out
 def reproduce(
-    cwru: FilePath,
-    output: FilePath,
-    *,
-    seeds: int = 10,
-    held_out_seeds: int = 3,
-    jobs: int = 1,
-    progress: Progress = SILENT,
+    cwru: FilePath, output: FilePath, *, progress: Progress = SILENT, **options: Unpack[ReproduceOptions]
 ) -> Path:
     """Repeats both papers' experiments on the CWRU recordings, and returns the path of a page of tables.
 
     Args:
         cwru: A folder with drive_end.csv and both_ends.csv, as `dataset` writes them.
         output: The folder for the page and its plots. Only an earlier run's files are replaced.
-        seeds: Runs of each method under the papers' splits, with seeds from 0.
-        held_out_seeds: Runs on held-out loads and bearings, at most `seeds`.
-        jobs: Worker processes; -1 is one for each core.
-        progress: Where progress and notes go.
 
     Example:
         `print(bearingwatch.reproduce("cwru", "papers", seeds=2).read_text())`
     """
+    seeds, held_out_seeds, jobs = options["seeds"], options["held_out_seeds"], options["jobs"]
     require_jobs(jobs)
     for count in (seeds, held_out_seeds):
         require_range("the number of seeds", count, 1, 1000)

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, TypedDict
 
-from bearingwatch.common.options import Option
+from bearingwatch.common.options import JobOptions, Option
 from bearingwatch.common.outputs import FilePath
 from bearingwatch.readers.options import OrderOptions, ReadOptions
+from bearingwatch.runtime.options import BearingOptions
 
 
 class AlarmOptions(TypedDict, total=False):
@@ -34,23 +35,65 @@ class MachineOptions(ReadOptions, total=False):
     ]
 
 
-class FeedOptions(MachineOptions, OrderOptions, AlarmOptions, total=False):
+class FeedOptions(MachineOptions, OrderOptions, AlarmOptions, BearingOptions, total=False):
     """For anything that feeds recordings to a history."""
 
 
-class WatchOptions(FeedOptions, total=False):
+class OutlookOptions(TypedDict, total=False):
     limit: Annotated[
         float | None, Option("The severity that the outlook says has been passed; 3 by default.", "SEVERITY")
     ]
 
 
-class DiagnoseOptions(WatchOptions, total=False):
+class StatusOptions(OutlookOptions, BearingOptions, total=False):
+    report: Annotated[FilePath | None, Option("Also write an HTML report with the evidence.", "FILE")]
+
+
+class DiagnoseOptions(FeedOptions, StatusOptions, JobOptions, total=False):
     separate: Annotated[
         bool, Option("The files are of different bearings: restart the alarm for each.", default=False)
     ]
-    report: Annotated[FilePath | None, Option("Also write an HTML report with the evidence.", "FILE")]
     csv: Annotated[FilePath | None, Option("Also write each window as CSV.", "FILE")]
     parquet: Annotated[FilePath | None, Option("Also write each window as Parquet.", "FILE")]
+
+
+class RankingOptions(FeedOptions, OutlookOptions, total=False):
+    machines: Annotated[
+        FilePath | None,
+        Option(
+            "A table whose `machine` column names subfolders. Its columns `model`, `first`, `interval`, and "
+            "those of a manifest such as `rpm`, give each machine's own values.",
+            "TABLE",
+        ),
+    ]
+    first: Annotated[
+        int | str | None,
+        Option(
+            "Commission what has no baseline on its first N recordings, or its first 1d, 12h...", "N|TIME"
+        ),
+    ]
+    histories: Annotated[
+        FilePath | None, Option("Keep each machine's NAME.history here, from run to run.", "DIR")
+    ]
+    output: Annotated[
+        FilePath | None,
+        Option(
+            "Write index.html, and each machine's report and Parquet, here.", "DIR", flags=("--output", "-o")
+        ),
+    ]
+    csv: Annotated[FilePath | None, Option("Also write the ranking as CSV.", "FILE")]
+    jobs: Annotated[
+        int, Option("The machines to watch at once, or -1 for one on each core.", "N", default=-1)
+    ]
+
+
+class WithdrawOptions(BearingOptions, total=False):
+    event: Annotated[
+        int | Sequence[int], Option("An event, by the number that status lists.", "N", default=())
+    ]
+    undo: Annotated[
+        bool, Option("Let them count again. The ledger keeps all that is withdrawn.", default=False)
+    ]
 
 
 class PartOptions(TypedDict, total=False):
@@ -62,7 +105,7 @@ class PartOptions(TypedDict, total=False):
     gear: Annotated[Sequence[str], Option("A gear mesh.", "NAME", default=())]
 
 
-class CommissionOptions(PartOptions, FeedOptions, total=False):
+class CommissionOptions(PartOptions, FeedOptions, JobOptions, total=False):
     first: Annotated[
         int | str | None,
         Option("Learn from the first N recordings, or the first 1d, 12h, 30min...", "N|TIME"),
@@ -70,7 +113,7 @@ class CommissionOptions(PartOptions, FeedOptions, total=False):
     afresh: Annotated[bool, Option("Forget the old baseline first, and any alarm with it.", default=False)]
 
 
-class ResetOptions(PartOptions, total=False):
+class ResetOptions(PartOptions, BearingOptions, total=False):
     replaced: Annotated[bool, Option("The part is new: forget its baseline too.", default=False)]
     time: Annotated[
         datetime | float | str | None,

@@ -3,14 +3,16 @@
 import shutil
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import msgspec
 
 from bearingwatch.codegen.generated import Generated, open_generated
 from bearingwatch.codegen.header import public_calls
+from bearingwatch.codegen.options import ToolOptions
 from bearingwatch.codegen.proof.eva import Alarm, Analysis, Eva, find_eva
 from bearingwatch.codegen.targets.tools import workspace
+from bearingwatch.common.options import spelled_out
 from bearingwatch.common.progress import SILENT, Progress
 
 _TASK = "Proving that the C has no run-time error"
@@ -78,26 +80,22 @@ class Proof(msgspec.Struct, frozen=True, kw_only=True):
         return "\n".join([scope, *assumed, "", *map(str, self.alarms), verdict])
 
 
+@spelled_out
 def prove(
-    folder: str | PathLike[str],
-    *,
-    timeout: float | None = None,
-    keep: str | PathLike[str] | None = None,
-    progress: Progress = SILENT,
+    folder: str | PathLike[str], *, progress: Progress = SILENT, **options: Unpack[ToolOptions]
 ) -> Proof:
     """Analyses the C as it lies in a generated folder with Frama-C's Eva, and adds that to its evidence.
 
-    `keep` is a new folder in which to leave the driver and Eva's log. An alarm, or code that Eva did not
-    reach, gives a Proof that is not `ok`. A missing tool, or C that Frama-C cannot read, raises.
+    An alarm, or code that Eva did not reach, gives a Proof that is not `ok`. A missing tool, or C that
+    Frama-C cannot read, raises.
     """
+    timeout = options.get("timeout") or _TIMEOUT_S
     generated, eva = open_generated(folder), find_eva()
     hashes, evidence = generated.source_hashes(), generated.evidence()
-    with workspace(keep) as scratch:
-        calls, found = _analyse(eva, generated, scratch, timeout or _TIMEOUT_S, progress)
+    with workspace(options.get("keep")) as scratch:
+        calls, found = _analyse(eva, generated, scratch, timeout, progress)
         # Only a build without parameters of its own has the call that loads them.
-        loaders, loading = _analyse(
-            eva, generated, scratch / "external", timeout or _TIMEOUT_S, SILENT, external=True
-        )
+        loaders, loading = _analyse(eva, generated, scratch / "external", timeout, SILENT, external=True)
         progress.step(_TASK, len(calls), len(calls))
     found = msgspec.structs.replace(found, alarms=sorted({*found.alarms, *loading.alarms}))
     proof = Proof(

@@ -89,7 +89,8 @@ def _read_target(path: Path) -> Target:
     return msgspec.structs.replace(target, name=path.stem)
 
 
-def expand_names(names: Iterable[str]) -> list[str]:
+def expand_names(names: Iterable[str] | str) -> list[str]:
     """Each once, with "all" standing for every built-in target."""
+    names = [names] if isinstance(names, str) else names
     expanded = (name for each in names for name in (built_in_targets() if each == "all" else [each]))
     return list(dict.fromkeys(expanded))

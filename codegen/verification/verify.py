@@ -7,8 +7,10 @@ from itertools import chain
 from operator import methodcaller
 from os import PathLike
 from pathlib import Path
+from typing import Unpack
 
 from bearingwatch.codegen.generated import Generated, open_generated
+from bearingwatch.codegen.options import VerifyOptions
 from bearingwatch.codegen.rendering import OPTIMIZE_FLAGS, write_sources
 from bearingwatch.codegen.targets.table import Target, expand_names, find_target
 from bearingwatch.codegen.targets.toolchain import Toolchain, find_toolchain
@@ -21,6 +23,7 @@ from bearingwatch.codegen.verification.vectors.recorded import Place, choose_win
 from bearingwatch.codegen.verification.vectors.script import all_vectors, most_runs, ordinary_signal
 from bearingwatch.codegen.verification.vectors.windows import window_vectors
 from bearingwatch.common.errors import InputError
+from bearingwatch.common.options import spelled_out
 from bearingwatch.common.parallel import most_threads
 from bearingwatch.common.progress import SILENT, Progress
 from bearingwatch.runtime.model.file import model_hash
@@ -34,29 +37,26 @@ _RUNS_AHEAD = 12
 _TASK = "Comparing C with Python"
 
 
+@spelled_out
 def verify(
     folder: str | PathLike[str],
     data: str | PathLike[str] | Sequence[Recording] | None = None,
     *,
-    targets: Sequence[str] | str = (),
-    compiler: str | None = None,
-    flags: Sequence[str] | str = (),
-    port: str | None = None,
-    baud: int = 115200,
-    max_windows: int | None = None,
-    max_instructions: int | None = None,
-    timeout: float | None = None,
-    keep: str | PathLike[str] | None = None,
     progress: Progress = SILENT,
+    **options: Unpack[VerifyOptions],
 ) -> Evidence:
     """Compiles the folder's C and compares it with the folder's model, bit for bit.
 
-    `data` is a manifest, or recordings at the model's rate. `targets` are names, "all", or JSON files; the
-    default is the host, or with `port` only that board. `flags` follow the default optimisation level.
-    `max_instructions` fails a target on which a feed of 64 frames, a step or another stepped call takes more.
-    `keep` is a new folder in which to leave each target's objects, program and link maps.
+    `data` is a manifest, or recordings at the model's rate. The default target is the host, or with `port`
+    only that board.
     A difference, or C that does not build or run, gives Evidence that is not `ok`. A missing tool raises.
     """
+    targets, compiler, flags = options["targets"], options.get("compiler"), options["flags"]
+    port, timeout, max_instructions = (
+        options.get("port"),
+        options.get("timeout"),
+        options.get("max_instructions"),
+    )
     if port and not targets and (compiler or flags):
         raise InputError("a board runs the build that was flashed; a compiler or flags need a target as well")
     generated = open_generated(folder)
@@ -68,15 +68,17 @@ def verify(
     toolchains = [find_toolchain(target, compiler, all_flags) for target in _targets(targets, port)]
     if max_instructions is not None and not port and not any(t.target.counts for t in toolchains):
         raise InputError("the host counts no instructions; a budget needs a target such as cortex-m4")
-    with workspace(keep) as scratch:
+    with workspace(options.get("keep")) as scratch:
         platforms: dict[str, Platform] = {**_compiled_platforms(generated, toolchains, scratch, timeout)}
         if port:
             where = f"the board on {port}; its counts are in its own unit"
             platforms["board"] = BoardPlatform(
-                description=where, device=port, baud=baud, timeout=timeout, progress=progress
+                description=where, device=port, baud=options["baud"], timeout=timeout, progress=progress
             )
-        limit = _WINDOWS_OVER_A_PORT if port and max_windows is None else max_windows
-        places = _recorded_windows(model, data, limit, progress)
+        limit = options.get("max_windows")
+        places = _recorded_windows(
+            model, data, _WINDOWS_OVER_A_PORT if port and limit is None else limit, progress
+        )
         verdicts = _exercise(list(platforms.values()), generated, places, progress)
     return Evidence(
         generator_version=generated.generator_version,
@@ -122,8 +124,7 @@ def _exercise(
 
 
 def _targets(asked: Sequence[str] | str, port: str | None) -> list[Target]:
-    given = [asked] if isinstance(asked, str) else asked or ([] if port else ["host"])
-    chosen = [find_target(name) for name in expand_names(given)]
+    chosen = [find_target(name) for name in expand_names(asked or (() if port else "host"))]
     if len({target.name for target in chosen}) < len(chosen):
         raise InputError("two of the targets have the same name")
     return chosen

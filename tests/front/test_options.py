@@ -10,31 +10,34 @@ from msgspec.structs import replace
 
 import bearingwatch
 from bearingwatch.cli.app import create_app
-from bearingwatch.common.options import declared
+from bearingwatch.codegen.options import TargetOptions
+from bearingwatch.codegen.targets.table import built_in_targets
+from bearingwatch.common.options import declared, split_signature
 from bearingwatch.common.progress import SILENT
-from bearingwatch.readers.options import DraftOptions, FileOptions
 from bearingwatch.station.identity import key_of
-from bearingwatch.station.options import CommissionOptions, DiagnoseOptions, WatchOptions
 from bearingwatch.station.reading import Source
 from bearingwatch.station.sources import Sequencing, find_sources
 
-GROUPS = {
-    "diagnose": DiagnoseOptions,
-    "commission": CommissionOptions,
-    "fleet": WatchOptions,
-    "inspect": FileOptions,
-    "init": DraftOptions,
-}
+COMMANDS = typer.main.get_command(create_app()).commands
+# Python takes these as arguments, or not at all.
+OWN = {"output", "history", "as_json", "geometry", "detail", "dask", "plot", "data", "help"}
 
 
-@pytest.mark.parametrize("name", GROUPS)
+@pytest.mark.parametrize("name", sorted(COMMANDS.keys() - {"evaluate", "mix"}))
 def test_each_option_is_in_the_signature_the_help_and_the_command(name):
     function = getattr(bearingwatch, name)
-    flags = {flag for one in typer.main.get_command(create_app()).commands[name].params for flag in one.opts}
-    for keyword, (kind, option) in declared(GROUPS[name]).items():
-        assert inspect.signature(function).parameters[keyword].annotation == kind
+    options = declared(split_signature(function.__wrapped__)[1])
+    flags = {one.name: one for one in COMMANDS[name].params if one.param_type_name == "option"}
+    for keyword, (kind, option) in options.items():
+        parameter = inspect.signature(function).parameters[keyword]
+        assert (parameter.annotation, parameter.default) == (kind, option.default)
         assert f"{keyword}: {option.help}" in function.__doc__
-        assert "--" + keyword.replace("_", "-") in flags
+        assert flags[keyword].opts == list(option.flags or ["--" + keyword.replace("_", "-")])
+    assert flags.keys() - options.keys() - OWN <= {"crossval": {"by"}, "compare": {"recipe"}}.get(name, set())
+
+
+def test_the_help_names_every_target():
+    assert all(name in declared(TargetOptions)["targets"][1].help for name in built_in_targets())
 
 
 def test_an_unknown_keyword_is_refused_before_anything_is_read():

@@ -4,7 +4,7 @@ import dataclasses
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import msgspec
 import numpy as np
@@ -12,15 +12,17 @@ import numpy as np
 from bearingwatch.common.arrays import Doubles
 from bearingwatch.common.errors import InputError
 from bearingwatch.common.limits import require_range
+from bearingwatch.common.options import pick, spelled_out
 from bearingwatch.common.output_folder import OutputFolder
 from bearingwatch.common.progress import SILENT, Progress
 from bearingwatch.readers.loading import load_recordings
 from bearingwatch.readers.manifest import write_manifest
 from bearingwatch.runtime.machine import Machine
-from bearingwatch.runtime.machine_file import MachineSource, load_machine
+from bearingwatch.runtime.machine_file import load_machine
 from bearingwatch.runtime.model.verdicts import is_healthy
 from bearingwatch.runtime.orders import FAULTS, Orders
 from bearingwatch.runtime.recording import Recording
+from bearingwatch.trainer.options import FleetOptions, SimulateOptions
 from bearingwatch.trainer.scoring.provenance import SECOND_FAULT, second_fault
 from bearingwatch.trainer.simulation.condition import HEALTHY
 from bearingwatch.trainer.simulation.fleet import Fleet, typical_rpm, usual_seconds
@@ -31,54 +33,34 @@ from bearingwatch.trainer.simulation.rotation import Rotation
 MANIFEST = "manifest.csv"
 
 
+@spelled_out
 def simulate(
-    output_dir: str | os.PathLike[str],
-    *,
-    orders: Orders | None = None,
-    rpm: tuple[float, float] | None = None,
-    sample_rate: float | None = None,
-    duration: float | None = None,
-    bearings: int | None = None,
-    run_up: bool = False,
-    pulses_per_turn: float | None = None,
-    healthy: str | os.PathLike[str] | None = None,
-    machine: MachineSource | None = None,
-    grow: str | Sequence[str] | None = None,
-    seed: int = 0,
-    progress: Progress = SILENT,
+    output_dir: str | os.PathLike[str], *, progress: Progress = SILENT, **options: Unpack[SimulateOptions]
 ) -> Path:
     """Writes synthetic recordings of sound and damaged bearings, and returns the path of their manifest.
 
-    Args:
-        output_dir: Gets one `.npz` file for each recording, and `manifest.csv`.
-        orders, rpm, sample_rate: The bearing, its lowest and highest speed, and the rate in Hz. By default a
-            6205 from 1500 to 2100 rpm at 12 kHz.
-        duration: Seconds of each recording.
-        bearings: How many recordings, each of another bearing in another machine.
-        run_up: Whether each machine accelerates, and has a speed channel.
-        pulses_per_turn: Gives the speed only as a tachometer's pulse times.
-        healthy: A manifest. The faults are planted in its healthy recordings instead.
-        machine: A machine file. Hourly snapshots of that machine's life are written instead.
-        grow: The fault, or faults, that it gets halfway: by default `outer`. A bearing's are `outer`,
-            `inner`, `ball` and `cage`, a shaft's `unbalance` and `misalignment`, and a gear's `mesh` and
-            `tooth`. Each goes to the first such part, or to one that is named, as in `mesh:bevel`.
-        seed: The same seed gives the same samples.
+    `output_dir` gets `manifest.csv` and one `.npz` file for each recording. By default each is of another
+    6205 bearing in another machine.
 
     Example:
         `bearingwatch.train(bearingwatch.simulate("sim", rpm=(900, 1200)))`
     """
+    seed, pulses_per_turn = options["seed"], options.get("pulses_per_turn")
+    orders, sample_rate = options.get("orders"), options.get("sample_rate")
+    machine, healthy, grow = options.get("machine"), options.get("healthy"), options.get("grow")
     require_range("the seed", seed, 0, 2**63)
     if pulses_per_turn is not None:
         require_range("the pulses in a turn", pulses_per_turn, 0.01, 4096)
     of_bearing = _given(orders=orders, sample_rate=sample_rate)
-    of_fleet = _given(rpm=rpm, duration=duration, bearings=bearings, run_up=run_up or None)
+    of_fleet = _given(**pick(FleetOptions, options))
     output = OutputFolder(Path(output_dir), ".simulated", progress)
     output.require_free([MANIFEST])
     recordings: Iterable[Recording]
     names: Sequence[str] = ()
     if machine is not None:
-        _refuse(of_bearing | _given(rpm=rpm, run_up=run_up or None, healthy=healthy), "for a machine file")
-        watched, count = load_machine(machine), DEFAULT_SNAPSHOTS if bearings is None else bearings
+        count, duration = of_fleet.pop("bearings", DEFAULT_SNAPSHOTS), of_fleet.pop("duration", None)
+        _refuse(of_bearing | of_fleet | _given(healthy=healthy), "for a machine file")
+        watched = load_machine(machine)
         seconds = duration or watched.snapshot or usual_seconds(_slowest(watched))
         recordings, names = life(watched, grow or FAULTS[0], seconds, count, seed), watched.channels
     elif grow is not None:
@@ -113,7 +95,7 @@ def _slowest(machine: Machine) -> float:
 
 
 def _given(**settings: Any) -> dict[str, Any]:
-    return {name: value for name, value in settings.items() if value is not None}
+    return {name: value for name, value in settings.items() if value is not None and value is not False}
 
 
 def _hosts(

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
+from typing import Any, Unpack
 
 from bearingwatch.common.errors import InputError
 from bearingwatch.common.limits import require_range
+from bearingwatch.common.options import spelled_out
 from bearingwatch.common.parallel import require_jobs
 from bearingwatch.common.progress import SILENT, NoteKeeper, Progress
 from bearingwatch.common.tables import table
 from bearingwatch.runtime.recording import Recording
+from bearingwatch.trainer.options import DEFAULT_MAX_FOLDS, CompareOptions, CrossvalOptions
 from bearingwatch.trainer.recipes.loading import (
     RecipeSource,
     builtin_recipes,
@@ -24,40 +26,34 @@ from bearingwatch.trainer.training.preparation import Prepared, prepare
 from bearingwatch.trainer.training.reading import Labelled, choose_recipe, read, warn_of_leaks
 from bearingwatch.trainer.training.validation import by_column, column_values, hold_out
 
-DEFAULT_MAX_FOLDS = 20
 
-
+@spelled_out
 def crossval(
-    manifest: Labelled,
-    by: str,
-    *,
-    recipe: RecipeSource | None = None,
-    window: int | None = None,
-    sample_rate: float | None = None,
-    max_folds: int = DEFAULT_MAX_FOLDS,
-    seed: int = 0,
-    jobs: int = 1,
-    progress: Progress = SILENT,
+    manifest: Labelled, by: str, *, progress: Progress = SILENT, **options: Unpack[CrossvalOptions]
 ) -> Scores:
     """Repeats the whole of training with each value of a manifest column held out, and pools the scores.
 
     Args:
         manifest: A manifest's path, or recordings in memory with that column among their `cells`.
         by: The column. A recording whose cell is empty is cut in time, a part to each fold.
-        recipe, window, sample_rate, seed, jobs, progress: As for `train`.
-        max_folds: With more values than this, a fold holds out several.
 
     Example:
         `bearingwatch.crossval("manifest.csv", "load").recall["outer"]`
     """
+    recipe, max_folds, seed, jobs = (
+        options.get("recipe"),
+        options["max_folds"],
+        options["seed"],
+        options["jobs"],
+    )
     require_jobs(jobs)
     require_range("the number of folds", max_folds, 2, 10_000)
     chosen = None if recipe is None else load_recipe(recipe)
-    recordings = read(manifest, sample_rate, progress)
+    recordings = read(manifest, options.get("sample_rate"), progress)
     values = column_values(recordings, by)
     warn_of_leaks(recordings, progress, by)
     prepared = prepare(
-        recordings, chosen or choose_recipe(recordings, progress), window, seed, jobs, progress
+        recordings, chosen or choose_recipe(recordings, progress), options.get("window"), seed, jobs, progress
     )
     return cross_validate(prepared, by, values, max_folds, seed, jobs, progress)[0]
 
@@ -120,32 +116,28 @@ class Comparison:
         ).rstrip()
 
 
+@spelled_out
 def compare(
     manifest: Labelled,
     recipes: Sequence[RecipeSource] = (),
     *,
-    by: str | None = None,
-    window: int | None = None,
-    sample_rate: float | None = None,
-    seed: int = 0,
-    jobs: int = 1,
     progress: Progress = SILENT,
+    **options: Unpack[CompareOptions],
 ) -> Comparison:
     """Scores several recipes on the same folds, with each one's training time and network size.
 
     Args:
         manifest: A manifest's path, or recordings in memory.
         recipes: Names, files or `Recipe`s. By default every built-in one that the recordings allow.
-        by: A column to cross-validate over. By default the folds are those that `train` would use.
-        window, sample_rate, seed, jobs, progress: As for `train`.
 
     Example:
         `print(bearingwatch.compare("manifest.csv", ["envelope", "spectrum"]).summary())`
     """
+    by, window, seed, jobs = options.get("by"), options.get("window"), options["seed"], options["jobs"]
     require_jobs(jobs)
     chosen = [load_recipe(source) for source in recipes]
     keeper = NoteKeeper(progress)
-    recordings = read(manifest, sample_rate, keeper)
+    recordings = read(manifest, options.get("sample_rate"), keeper)
     values = column_values(recordings, by) if by else []
     warn_of_leaks(recordings, progress, by)
     # Preparing them all first finds a recipe that doesn't suit the recordings before any is trained.

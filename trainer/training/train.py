@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, Unpack
 
 import msgspec
 
 from bearingwatch.common.errors import InputError
 from bearingwatch.common.limits import require_range
+from bearingwatch.common.options import spelled_out
 from bearingwatch.common.parallel import require_jobs
 from bearingwatch.common.progress import SILENT, NoteKeeper, Progress
-from bearingwatch.runtime.machine_file import MachineSource, load_machine
+from bearingwatch.runtime.machine_file import load_machine
 from bearingwatch.runtime.model.model import Model
 from bearingwatch.runtime.recording import Recording
-from bearingwatch.trainer.recipes.loading import RecipeSource, has_speed_and_orders, load_recipe
+from bearingwatch.trainer.options import ModelOptions
+from bearingwatch.trainer.recipes.loading import has_speed_and_orders, load_recipe
 from bearingwatch.trainer.recipes.recipe import Recipe
 from bearingwatch.trainer.scoring.provenance import fingerprint
 from bearingwatch.trainer.scoring.scores import Scores
@@ -67,20 +69,22 @@ class Training:
         return "\n".join([*lines, describe_scores(self.held_out) if self.held_out else nothing])
 
 
+@spelled_out
 def train(
     manifest: Labelled | None = None,
     *,
-    machine: MachineSource | None = None,
     like: Model | None = None,
-    recipe: RecipeSource | None = None,
-    window: int | None = None,
-    sample_rate: float | None = None,
-    seed: int = 0,
-    jobs: int = 1,
     budget: Budget | None = None,
     progress: Progress = SILENT,
+    **options: Unpack[ModelOptions],
 ) -> Training:
     """The same recordings, recipe and seed give the same model, whatever `jobs` is."""
+    recipe, machine, seed, jobs = (
+        options.get("recipe"),
+        options.get("machine"),
+        options["seed"],
+        options["jobs"],
+    )
     require_jobs(jobs)
     require_range("the seed", seed, 0, 2**64 - 1)
     chosen, keeper = None if recipe is None else load_recipe(recipe), NoteKeeper(progress)
@@ -89,8 +93,9 @@ def train(
         watched, chosen = watched or like.machine, recipe_like(like, chosen)
     if manifest is None and watched is None:
         raise InputError("give a manifest, a machine file, or both")
-    window = _agreed("window", window, like.window if like else None)
-    sample_rate = _agreed("sample rate", sample_rate, *(one.sample_rate for one in (like, watched) if one))
+    window = _agreed("window", options.get("window"), like.window if like else None)
+    rates = (one.sample_rate for one in (like, watched) if one)
+    sample_rate = _agreed("sample rate", options.get("sample_rate"), *rates)
     units = next((one.units for one in (like, watched) if one and one.units), None)
 
     recordings = [] if manifest is None else read(manifest, sample_rate, keeper, units)

@@ -1,79 +1,44 @@
 """`bearingwatch build` and `bearingwatch demo`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 import typer
 
+from bearingwatch.api.options import BuildOptions
 from bearingwatch.cli import options
+from bearingwatch.trainer.options import SeedOptions
 
 if TYPE_CHECKING:
     from bearingwatch.api.building import Build
 
 
+@options.with_group
 def build(
     output: options.FolderOption,
-    manifest: Annotated[
-        Path | None, typer.Argument(metavar="[MANIFEST]", help="The labelled recordings to train on.")
-    ] = None,
-    machine: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="A machine file. With no manifest, trains on simulation."),
-    ] = None,
-    recipe: options.RecipeOption = None,
-    window: options.WindowOption = None,
-    sample_rate: options.ModelRateOption = None,
-    seed: options.SeedOption = 0,
-    jobs: options.JobsOption = 1,
-    prefix: options.PrefixOption = "bw",
-    orders: options.OrdersOption = None,
-    geometry: options.GeometryOption = None,
-    optimize: options.OptimizeOption = "speed",
-    max_ram: options.MaxRamOption = None,
-    max_flash: options.MaxFlashOption = None,
-    target: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="As for verify. By default the host and, if installed, cortex-m4."),
-    ] = None,
-    clock: Annotated[
-        float, typer.Option(metavar="MHZ", help="The core's clock, of which the monitor's share is given.")
-    ] = 80,
+    manifest: options.OptionalManifestArgument = None,
+    **given: Unpack[BuildOptions],
 ) -> None:
-    """Train, generate C, verify it and write a report, in one go."""
+    """Train, generate C, verify it and write a report, in one go.
+
+    By default it verifies on the host and, if its tools are installed, on cortex-m4.
+    """
     import bearingwatch
     from bearingwatch.cli.console import ConsoleProgress
 
-    _conclude(
-        bearingwatch.build(
-            manifest,
-            output,
-            machine=machine,
-            recipe=recipe,
-            window=window,
-            sample_rate=sample_rate,
-            seed=seed,
-            jobs=jobs,
-            prefix=prefix,
-            orders=options.parse_orders(orders, geometry),
-            optimize=optimize,
-            max_ram=max_ram,
-            max_flash=max_flash,
-            targets=target or (),
-            clock=clock,
-            progress=ConsoleProgress(),
-        )
-    )
+    _conclude(bearingwatch.build(manifest, output, progress=ConsoleProgress(), **given))
 
 
+@options.with_group
 def demo(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="The folder to write.")] = Path("demo"),
-    seed: options.SeedOption = 0,
+    **given: Unpack[SeedOptions],
 ) -> None:
     """Build a monitor for a simulated machine, commission it, and watch a bearing fail."""
     import bearingwatch
     from bearingwatch.cli.console import ConsoleProgress
 
-    _conclude(bearingwatch.demo(folder, seed=seed, progress=ConsoleProgress()))
+    _conclude(bearingwatch.demo(folder, progress=ConsoleProgress(), **given))
 
 
 def _conclude(built: "Build") -> None:

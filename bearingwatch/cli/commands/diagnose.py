@@ -15,8 +15,10 @@ from bearingwatch.station.options import (
     CommissionOptions,
     DiagnoseOptions,
     PartOptions,
+    RankingOptions,
     ResetOptions,
-    WatchOptions,
+    StatusOptions,
+    WithdrawOptions,
 )
 
 RecordingsArgument = Annotated[
@@ -37,23 +39,12 @@ def diagnose(
     ] = None,
     detail: Annotated[bool, typer.Option("--detail", help="After the summary, list each file.")] = False,
     as_json: options.JsonOption = False,
-    orders: options.OrdersOption = None,
-    geometry: options.GeometryOption = None,
-    jobs: options.JobsOption = 1,
     **given: Unpack[DiagnoseOptions],
 ) -> None:
     """Say how each part stands: its condition, fault, onset, severity and outlook."""
     from bearingwatch.station.output import JsonList, describe
 
-    run = bearingwatch.diagnose_each(
-        model,
-        recordings,
-        history=history,
-        orders=options.parse_orders(orders, geometry),
-        jobs=jobs,
-        progress=ConsoleProgress(),
-        **given,
-    )
+    run = bearingwatch.diagnose_each(model, recordings, history=history, progress=ConsoleProgress(), **given)
     details, failure, json_list = [], None, JsonList(sys.stdout.buffer)
     try:
         for diagnosis in run:
@@ -75,21 +66,10 @@ def commission(
     model: options.ModelArgument,
     recordings: RecordingsArgument,
     history: Annotated[Path, typer.Option(metavar="FILE", help="The history to start, or to add to.")],
-    orders: options.OrdersOption = None,
-    geometry: options.GeometryOption = None,
-    jobs: options.JobsOption = 1,
     **given: Unpack[CommissionOptions],
 ) -> None:
     """Learn the baselines from recordings of the sound machine."""
-    learned = bearingwatch.commission(
-        model,
-        recordings,
-        history=history,
-        orders=options.parse_orders(orders, geometry),
-        jobs=jobs,
-        progress=ConsoleProgress(),
-        **given,
-    )
+    learned = bearingwatch.commission(model, recordings, history=history, progress=ConsoleProgress(), **given)
     clear_bars()
     if learned.saved:
         print(learned)
@@ -98,24 +78,15 @@ def commission(
         raise InputError(learned.problem)
 
 
+@options.with_group
 def status(
     model: options.ModelArgument,
     history: HistoryOption,
     as_json: options.JsonOption = False,
-    report: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the HTML report.")] = None,
-    limit: Annotated[float | None, typer.Option(metavar="SEVERITY", help="As for diagnose.")] = None,
-    orders: options.OrdersOption = None,
-    geometry: options.GeometryOption = None,
+    **given: Unpack[StatusOptions],
 ) -> None:
     """Say how each part stands, from the history alone."""
-    summary = bearingwatch.status(
-        model,
-        history,
-        report=report,
-        limit=limit,
-        orders=options.parse_orders(orders, geometry),
-        progress=ConsoleProgress(),
-    )
+    summary = bearingwatch.status(model, history, progress=ConsoleProgress(), **given)
     print_json(summary.to_json()) if as_json else print(summary)
 
 
@@ -123,94 +94,44 @@ def status(
 def reset(
     model: options.ModelArgument,
     history: HistoryOption,
-    orders: options.OrdersOption = None,
-    geometry: options.GeometryOption = None,
     **given: Unpack[ResetOptions],
 ) -> None:
     """Enter maintenance, which ends an alarm."""
-    bearingwatch.reset(
-        model, history, orders=options.parse_orders(orders, geometry), progress=ConsoleProgress(), **given
-    )
+    bearingwatch.reset(model, history, progress=ConsoleProgress(), **given)
     names = ", ".join(name for names in pick(PartOptions, given).values() for name in names)  # type: ignore[attr-defined]
     baseline = "Commission it again." if given.get("replaced") else "Any baseline is kept."
     print(f"Reset {names or 'every part'} in {history}. {baseline}")
 
 
+@options.with_group
 def withdraw(
     model: options.ModelArgument,
     history: HistoryOption,
     files: Annotated[
         list[Path] | None, typer.Argument(metavar="[FILE]...", help="Recordings, logs or folders of them.")
     ] = None,
-    event: Annotated[
-        list[int] | None, typer.Option(metavar="N", help="An event that status lists. May be repeated.")
-    ] = None,
-    undo: Annotated[bool, typer.Option("--undo", help="Let them count again.")] = False,
-    orders: options.OrdersOption = None,
-    geometry: options.GeometryOption = None,
+    **given: Unpack[WithdrawOptions],
 ) -> None:
     """Stop a mistaken file or event from counting."""
-    summary = bearingwatch.withdraw(
-        model,
-        history,
-        files or (),
-        event=event or (),
-        undo=undo,
-        orders=options.parse_orders(orders, geometry),
-        progress=ConsoleProgress(),
-    )
-    print(summary)
+    print(bearingwatch.withdraw(model, history, files or (), progress=ConsoleProgress(), **given))
 
 
 @options.with_group
 def fleet(
     model: options.ModelArgument,
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="It has a subfolder for each machine.")],
-    machines: Annotated[
-        Path | None,
-        typer.Option(metavar="TABLE", help="Each machine's own rpm, channel, model... by its folder's name."),
-    ] = None,
-    first: Annotated[
-        str | None,
-        typer.Option(
-            metavar="N|TIME", help="Commission what has no baseline on its first N recordings, or 1d..."
-        ),
-    ] = None,
-    histories: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Keep a history for each machine here.")
-    ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="DIR", help="Write each machine's report and Parquet here."),
-    ] = None,
-    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the ranking as CSV.")] = None,
     as_json: options.JsonOption = False,
-    orders: options.OrdersOption = None,
-    geometry: options.GeometryOption = None,
-    jobs: options.JobsOption = -1,
     dask: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
     ] = None,
-    **given: Unpack[WatchOptions],
+    **given: Unpack[RankingOptions],
 ) -> None:
     """Watch many machines, a folder for each, and rank them by condition and severity."""
     from bearingwatch.common.parallel import on_dask
     from bearingwatch.station.diagnosis import abridged
 
     with on_dask(dask):
-        ranked = bearingwatch.fleet(
-            model,
-            folder,
-            machines=machines,
-            first=first,
-            histories=histories,
-            output=output,
-            csv=csv,
-            orders=options.parse_orders(orders, geometry),
-            jobs=jobs,
-            progress=ConsoleProgress(),
-            **given,
-        )
+        ranked = bearingwatch.fleet(model, folder, progress=ConsoleProgress(), **given)
     print_json(ranked.entries()) if as_json else print(ranked)
     if ranked.failures:
         raise InputError("\n  ".join(["some recordings could not be diagnosed:", *abridged(ranked.failures)]))

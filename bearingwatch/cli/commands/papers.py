@@ -1,29 +1,23 @@
 """`bearingwatch reproduce` and `bearingwatch mix`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 import typer
 
 from bearingwatch.cli import options
+from bearingwatch.papers.options import ReproduceOptions
 
 CwruArgument = Annotated[Path, typer.Argument(metavar="CWRU", help="A folder written by `dataset cwru`.")]
 
 
-def reproduce(
-    cwru: CwruArgument,
-    output: options.FolderOption,
-    seeds: Annotated[int, typer.Option(help="Runs of each method under the papers' splits.")] = 10,
-    held_out_seeds: Annotated[int, typer.Option(help="Runs on held-out loads and bearings.")] = 3,
-    jobs: options.JobsOption = 1,
-) -> None:
+@options.with_group
+def reproduce(cwru: CwruArgument, output: options.FolderOption, **given: Unpack[ReproduceOptions]) -> None:
     """Repeat both papers' experiments on the CWRU recordings, as tables and plots."""
     import bearingwatch
     from bearingwatch.cli.console import ConsoleProgress
 
-    page = bearingwatch.reproduce(
-        cwru, output, seeds=seeds, held_out_seeds=held_out_seeds, jobs=jobs, progress=ConsoleProgress()
-    )
+    page = bearingwatch.reproduce(cwru, output, progress=ConsoleProgress(), **given)
     print(page.read_text(encoding="utf-8"))
     print(f"Wrote {page} and its plots")
 

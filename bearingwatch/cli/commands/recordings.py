@@ -77,16 +77,13 @@ def init(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="By default FOLDER/manifest.csv.")
     ] = None,
-    orders: options.OrdersOption = None,
-    geometry: options.GeometryOption = None,
     **given: Unpack[DraftOptions],
 ) -> None:
     """Draft a manifest from a folder of recordings. What the options give goes into every row."""
     import bearingwatch
     from bearingwatch.cli.console import ConsoleProgress
 
-    bearing = options.parse_orders(orders, geometry)
-    manifest = bearingwatch.init(folder, output, orders=bearing, progress=ConsoleProgress(), **given)
+    manifest = bearingwatch.init(folder, output, progress=ConsoleProgress(), **given)
     print(manifest)
 
 

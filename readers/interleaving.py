@@ -25,9 +25,9 @@ _LEVELS_DIFFER = 1.5
 def by_sensor(source: Source) -> Source:
     """`source` itself, unless it has a key column."""
     for key in source.possible_keys():
-        keys = key.head()
-        if len(set(keys[:_GLANCE].tolist())) > MAX_SENSORS:
+        if len(set(key.head(_GLANCE).tolist())) > MAX_SENSORS:
             continue
+        keys = key.head()
         values = np.unique(keys[np.isfinite(keys)])
         if 1 < len(values) <= MAX_SENSORS and not (values % 1).any() and _sorts_rows(source, key, values):
             labels = {

@@ -48,12 +48,14 @@ class Channel:
     """The date and time of its first value, as the file writes it."""
     labels: tuple[str, ...] = ()
     """For a column of a few texts. `read` gives each text's place among them."""
+    in_matrix: bool = False
+    """It is one of a matrix's columns, which have no names to say what they are."""
     is_keyed: bool = False
     """A key column has told its rows from those of other sensors."""
 
-    def head(self) -> Doubles:
+    def head(self, most: int = HEAD_FRAMES) -> Doubles:
         with reporting_damage():
-            return stacked([self.read(0, min(HEAD_FRAMES, self.frames or HEAD_FRAMES))])[:, 0]
+            return stacked([self.read(0, min(most, self.frames or most))])[:, 0]
 
 
 @dataclass
@@ -76,7 +78,9 @@ class Source:
     def possible_keys(self) -> list[Channel]:
         """The columns that might say whose row it is. A table offers more, as they cost little to look at."""
         return [
-            channel for channel in self.channels if KEY.fullmatch(word(channel.name)) and not channel.refusal
+            channel
+            for channel in self.channels
+            if (channel.in_matrix or KEY.fullmatch(word(channel.name))) and not channel.refusal
         ]
 
     def read_whole(self, channel: Channel) -> Doubles:

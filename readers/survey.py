@@ -202,10 +202,17 @@ class Survey:
         return axes
 
     def has_own_time_base(self, channel: Channel) -> bool:
-        """Whether an axis is named after this channel, or other signals of its group have other axes."""
-        clock = self.clock(channel)
-        others = (other for other in self.signals() if other.group == channel.group)
-        return channel in self.own_axes or any(self.clock(other) not in (None, clock) for other in others)
+        """Whether an axis is named after it, or signals under the same stated rate have times at another."""
+        if channel in self.own_axes:
+            return True
+        stated = self.constants(channel, names.RATE)
+        fellows = (
+            other
+            for other in self.signals()
+            if other.group == channel.group or (stated and self.constants(other, names.RATE) == stated)
+        )
+        steps = [clock.step for clock in self.clocks([channel, *fellows])]
+        return not all(math.isclose(step, steps[0], rel_tol=1e-3) for step in steps)
 
     def constants(self, channel: Channel, pattern: re.Pattern[str]) -> list[tuple[str, float | str]]:
         """The matching constants that stand nearest to the channel in the file's tree."""

@@ -29,7 +29,7 @@ class RecipeOptions(FitOptions, total=False):
     recipe: Annotated[
         "RecipeSource | None",
         Option(
-            "A recipe's name or file. By default envelope if speed and fault orders are given, else spectrum.",
+            "A recipe or its file. By default envelope if speed and fault orders are given, else spectrum.",
             "NAME|FILE.toml",
         ),
     ]

@@ -41,6 +41,7 @@ def add_array(source: Source, name: str, array: Any) -> None:
                 partial(_line, array, axes, column),
                 units="s" if array.dtype.kind in "mM" else None,
                 refusal=refusal,
+                in_matrix=columns > 1,
                 group=name[: name.rfind("/") + 1],
                 start=str(array[(0,) * len(array.shape)]) if array.dtype.kind == "M" else None,
             )

@@ -142,7 +142,8 @@ def _first_row(lines: Sequence[str], dialect: Dialect, values: list[int]) -> int
             continue
         held = (cells[at] for at in values if at < len(cells) and not is_missing(cells[at]))
         first = next(held, None)
-        if not (all(map(is_missing, cells)) if first is None else dialect.is_value(first)):
+        is_row = all(map(is_missing, cells)) if first is None else dialect.is_value(first)
+        if not is_row or (len(cells) == 2 and values[0] and _names_a_rate(cells[0])):
             start = None
             continue
         start = number if start is None else start
@@ -162,11 +163,15 @@ def _with_doubtful_rows(lines: Sequence[str], start: int, dialect: Dialect, valu
     if len(cells) <= values[-1]:
         return start
     first, *others = (cells[at] for at in values)
-    if re.search(r"[:=]", first) or any(name.fullmatch(word(first)) for name in (RATE, INTERVAL, SPEED)):
+    if re.search(r"[:=]", first) or _names_a_rate(first):
         return start
     numbers = [number for cell in others if (number := dialect.number(cell)) is not None]
     has_fraction = re.search(r"\d[.,\uff0e]\d\d", first) or any(number % 1 for number in numbers)
     return above - 1 if has_fraction and len(numbers) == len(others) else above
+
+
+def _names_a_rate(cell: str) -> bool:
+    return any(name.fullmatch(word(cell)) for name in (RATE, INTERVAL, SPEED))
 
 
 def _has_thousands_separators(cells: Sequence[str]) -> bool:

@@ -40,6 +40,7 @@ _UNKNOWN_FORMAT = (
     "it is in no known format. If it is in one, give it that format's suffix; "
     "if it is a raw dump of samples, describe it with --raw-type and --raw-channels"
 )
+_SLOWER = "If it is sampled more slowly than the table, save it with its own times in a file of its own"
 _TERMINAL_CLOCK = re.compile(
     r"^\[?(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d(?:[.:]\d+)?"
     r"(?:\]:? ?(?:-?> ?)?| ?-?> ?|: |[ \t](?=[^\s,]*\.\d+,))",
@@ -89,6 +90,7 @@ class Table(Source):
             add_constant(self, name, value)
         self._first_times: dict[int, float] = {}
         self._starts: dict[int, str] = {}
+        self._may_be_empty: set[int] = set()
         head = self._head(lines[layout.start : layout.start + HEAD_FRAMES])
         self._timed = bool(layout.times) or any(
             (np.diff(values) > 0).mean() > 0.9 for values in head.values() if len(values) > 1
@@ -96,15 +98,22 @@ class Table(Source):
         for at, name in enumerate(layout.names):
             units = "s" if at in layout.times else layout.headings.units[at]
             labels = layout.labels.get(at, ())
-            refusal = None if at in head and not labels else "empty, or not plain numbers"
+            refusal = None if at in head and not labels else "mostly empty, or not plain numbers"
             values, start = slicer(head.get(at, np.empty(0))), self._starts.get(at)
             self.channels.append(
                 Channel(name, None, values, units=units, refusal=refusal, start=start, labels=labels)
             )
         self._join_clock(head)
+        self._may_be_empty = self._empty_on_strays(head)
 
     def possible_keys(self) -> list[Channel]:
         return [channel for channel in self.channels if channel.labels or not channel.refusal]
+
+    def _empty_on_strays(self, head: dict[int, Doubles]) -> set[int]:
+        """The columns that have no value on the merged rows of a slower channel, which are left out later."""
+        holed = {at for at, values in head.items() if 0 < 2 * np.isnan(values).sum() < len(values)}
+        clocks = (fit_clock(self.channels[at], head[at]) for at in head.keys() - holed)
+        return holed if holed and any(clock and clock.grid for clock in clocks) else set()
 
     def _join_clock(self, head: dict[int, Doubles]) -> None:
         """Some loggers spread the time of day over the first four columns."""
@@ -200,7 +209,9 @@ class Table(Source):
             )
         except pa.ArrowInvalid:
             return None
-        if table.num_rows != text.count("\n") + 1 or any(table[str(at)].null_count for at in columns):
+        if table.num_rows != text.count("\n") + 1 or any(
+            table[str(at)].null_count and at not in self._may_be_empty for at in columns
+        ):
             return None
         values = stacked([self._numbers(table[str(at)], at) for at in columns])
         return None if np.isnan(values[:, np.isin(columns, layout.times)]).any() else values
@@ -210,6 +221,8 @@ class Table(Source):
             return [self._elapsed(cell, at) for cell in column.to_pylist()]
         if at in self._layout.labels:
             return coded(map(str.strip, column.to_pylist()), self._layout.labels[at])
+        if column.null_count:
+            column = column.fill_null(math.nan)
         return np.concatenate([np.from_dlpack(chunk) for chunk in column.chunks])
 
     def _irregular(
@@ -235,14 +248,14 @@ class Table(Source):
             raise InputError(f"line {number} has {len(cells)} cells, where the table has {width} columns")
         row = []
         for at in columns:
-            if (value := self._value(cells, at)) is None:
-                cell = cells[at] if at < len(cells) else ""
+            value, cell = self._value(cells, at), cells[at] if at < len(cells) else ""
+            if value is None and (cell or at not in self._may_be_empty):
                 problem = f"holds {cell[:40]!r}, which is not a number" if cell else "is empty"
                 raise InputError(
-                    f"line {number}: column {layout.names[at]!r} {problem}; "
-                    "correct it, or write NaN for a missing sample"
+                    f"line {number}: column {layout.names[at]!r} {problem}; correct it, or write NaN for "
+                    f"a missing sample{f'. {_SLOWER}' if self._timed and not cell else ''}"
                 )
-            row.append(value)
+            row.append(math.nan if value is None else value)
         return row
 
     def _value(self, cells: list[str], at: int) -> float | None:

@@ -51,6 +51,8 @@ SAME = {
     "coarse time": lambda x: table(x, "{t:.4f},{x}", "time,x\n"),
     "time of day": lambda x: table(x, "31.12.2024 23:59:{t:09.6f};{x}", "when;x\n").replace(":00.", ":59."),
     "stated rate": lambda x: table(x, "{x};{y}", "Sample rate;12 kHz\nx;y\n"),
+    "stated rate above a margin": lambda x: table(x, ",{x}", "Sample rate,12000\n\n,x\n"),
+    "stated rate above a text column": lambda x: table(x, "ok,{x}", "fs,12000\nstate,x\n"),
     "stated interval": lambda x: table(x, "{x}", "# dt = 8.33333e-5\nx\n"),
     "no final line end": lambda x: clean(x).rstrip(),
 }

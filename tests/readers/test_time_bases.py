@@ -56,6 +56,25 @@ def test_merged_times_may_be_rounded(save, signal, read, digits):
     assert read(path)[:, 0] == pytest.approx(signal, abs=1e-5)
 
 
+@pytest.mark.parametrize("order", [["timestamps", "x", "rpm"], ["timestamps", "rpm", "x"]])
+def test_a_signal_may_be_empty_on_a_slower_channels_rows(save, signal, read, order):
+    own, other = np.arange(len(signal)) / RATE, np.arange(4e-5, 0.24, 0.01)
+    table = pd.concat({"x": pd.Series(signal, own), "rpm": pd.Series(1800.0, other)}, axis=1, sort=True)
+    table = table.reset_index(names="timestamps")[order]
+    assert np.array_equal(read(save(table), channel="x")[:, 0], signal)
+    table.loc[table["timestamps"] == 0.1, "x"] = np.nan
+    assert np.flatnonzero(np.isnan(read(save(table), channel="x"))).tolist() == [1200]
+
+
+def test_a_column_that_ends_early_is_told_how_to_be_saved(save, signal, read):
+    n = np.arange(len(signal))
+    short = {"t2": np.where(n < 2500, n / 10000, np.nan), "y": np.where(n < 2500, signal, np.nan)}
+    path = save({"t1": n / RATE, "x": signal} | short)
+    assert np.array_equal(read(path, channel="x")[:, 0], signal)
+    with pytest.raises(InputError, match=r"line 2502: column 'y' is empty.*sampled more slowly"):
+        read(path, 10000, channel="y")
+
+
 def test_a_gap_among_merged_rows_is_still_a_gap(save, signal, read):
     columns = {
         name: np.delete(values, slice(900, 905)) for name, values in merged(signal, (4e-5, 100)).items()
@@ -105,6 +124,12 @@ def test_sensors_in_turn_without_times_or_one_after_another(save, signal, read):
     order = np.argsort(key, kind="stable")
     path = save({"t": count[order] / RATE, "sensor": key[order], "x": x[order]})
     assert read(path, channel="sensor=1/x")[:, 0] == pytest.approx(signal / 5)
+
+
+def test_a_matrix_may_have_a_key_column(save, signal):
+    key, count, x = taking_turns(signal)
+    path = save({"log": np.c_[(count + key / 2) / 2000, key, x]}, "a.mat")
+    assert rates(path) == {"log:2=0/log:3": 2000, "log:2=1/log:3": 2000}
 
 
 def test_a_sensor_that_skips_or_stops_never_reads_as_sound(save, signal, read):
@@ -227,6 +252,14 @@ def test_time_columns_go_with_their_numbers(save, signal):
         "acc1": RATE,
         "acc2": 4000,
     }
+
+
+def test_a_rate_gives_way_to_groups_only_if_it_is_stated_for_them_all(save, signal):
+    n = np.arange(len(signal))
+    fast, slow = {"t": n / RATE, "x": signal}, {"t": n / 3000, "x": signal}
+    assert rates(save({"fs": RATE, "a": fast, "b": slow}, "a.mat")) == {"a/x": RATE, "b/x": 3000}
+    assert rates(save({"a": fast, "b": slow | {"fs": RATE}}, "a.mat")) == {"a/x": RATE, "b/x": None}
+    assert rates(save({"fs": RATE, "a": slow, "b": slow}, "a.mat")) == {"a/x": None, "b/x": None}
 
 
 def test_one_rate_for_one_time_base_must_still_agree(save, signal, read):

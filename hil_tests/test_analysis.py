@@ -68,6 +68,7 @@ def is_excused(finding, generated):
     )
 
 
+@pytest.mark.matrix
 def test_misra(generated, need, tmp_path):
     need("cppcheck")
     findings = misra_findings(tmp_path, generated.sources)

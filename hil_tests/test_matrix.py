@@ -19,6 +19,7 @@ def all_targets(target):
     return [target(name).name for name in built_in_targets()]
 
 
+@pytest.mark.matrix
 def test_a_small_model_on_all_ten(small, all_targets):
     assert len(all_targets) == 10
     assert_proven(verify(small.folder, targets="all", flags="-O1"))

@@ -35,7 +35,10 @@ def two_bearings(bench):
     ]
 
 
-@pytest.mark.parametrize("name", SHORTENED)
+# Each case takes seconds, so the first paper's three are left to CI.
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.matrix] * name.startswith("peaks")) for name in SHORTENED]
+)
 def test_a_recipes_c_has_the_same_bits(name, two_bearings, need, tmp_path):
     need("cc", "arm-none-eabi-gcc", "qemu-system-arm")
     recipe = recipe_from({"base": name, "window": 1000, "trainer": SHORTENED[name]})

@@ -4,6 +4,8 @@ The times cannot tell the two apart, so the signal has to. Merging n sensors' ro
 times round the circle of frequencies, which one sensor's spectrum has no reason to do.
 """
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -53,16 +55,19 @@ def _are_several(turns: Doubles) -> bool:
     if len(turns) < _SEGMENT_TURNS:
         return False
     # A few knocks must not make one of the rows look different.
-    low, high = np.quantile(turns, [0.001, 0.999])
+    low, high = np.sort(turns, axis=None)[[turns.size // 1000, -1 - turns.size // 1000]]
     if low == high:
         return False
     turns = (np.clip(turns, low, high) - low) / (high - low)
-    offsets = np.average(turns, axis=0, weights=np.hanning(len(turns)))
+    # A taper keeps a loud tone out of the means.
+    taper = np.hanning(len(turns))
+    offsets = taper @ turns / taper.sum()
     if np.ptp(offsets) >= turns.std(axis=0).min():
         return True
     spectra = _images(turns - offsets)
     segments, count, _ = spectra.shape
-    power = np.abs(spectra) ** 2 + _FLOOR * np.mean(np.abs(spectra) ** 2)
+    power = spectra.real**2 + spectra.imag**2
+    power += _FLOOR * power.mean()
     coherence = _coherence(spectra / np.sqrt(power))
     # Images keep in phase where the sensors differ in level, or hear the same thing at the same moment.
     if np.median(coherence, axis=1).max() > _SEEN or coherence.max() > max(segments / 2, _PLAIN):
@@ -79,11 +84,18 @@ def _images(turns: Doubles) -> NDArray[np.complex128]:
     """(segments, images, frequencies): short spectra of the rows, cut where they would repeat."""
     count = turns.shape[1]
     rows = turns[: len(turns) // _SEGMENT_TURNS * _SEGMENT_TURNS].reshape(-1, _SEGMENT_TURNS * count)
-    return np.fft.fft(rows * np.kaiser(rows.shape[1], _KAISER_BETA)).reshape(-1, count, _SEGMENT_TURNS)
+    return np.fft.fft(rows * _window(rows.shape[1])).reshape(-1, count, _SEGMENT_TURNS)
+
+
+@cache
+def _window(length: int) -> Doubles:
+    return np.kaiser(length, _KAISER_BETA)
 
 
 def _coherence(phases: NDArray[np.complex128]) -> Doubles:
     """For each distance between images, how well they keep in phase: 1 by chance, the segments at most."""
-    distances = range(1, phases.shape[1] // 2 + 1)
-    sums = [(phases * np.roll(phases, distance, axis=1).conj()).sum(axis=0).ravel() for distance in distances]
-    return np.abs(np.array(sums)) ** 2 / len(phases)
+    segments, count, _ = phases.shape
+    products = phases.transpose(2, 1, 0) @ phases.conj().transpose(2, 0, 1)
+    images, distances = np.arange(count), np.arange(1, count // 2 + 1)[:, None]
+    pairs = products[:, images, (images + distances) % count]
+    return np.abs(pairs.transpose(1, 0, 2).reshape(len(distances), -1)) ** 2 / segments

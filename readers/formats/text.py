@@ -112,8 +112,9 @@ class Table(Source):
     def _empty_on_strays(self, head: dict[int, Doubles]) -> set[int]:
         """The columns that have no value on the merged rows of a slower channel, which are left out later."""
         holed = {at for at, values in head.items() if 0 < 2 * np.isnan(values).sum() < len(values)}
-        clocks = (fit_clock(self.channels[at], head[at]) for at in head.keys() - holed)
-        return holed if holed and any(clock and clock.grid for clock in clocks) else set()
+        clocks = {at: fit_clock(self.channels[at], head[at]) for at in head} if holed else {}
+        merged = {at for at, clock in clocks.items() if clock and clock.grid}
+        return holed - merged if merged else set()
 
     def _join_clock(self, head: dict[int, Doubles]) -> None:
         """Some loggers spread the time of day over the first four columns."""

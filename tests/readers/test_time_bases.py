@@ -64,6 +64,9 @@ def test_a_signal_may_be_empty_on_a_slower_channels_rows(save, signal, read, ord
     assert np.array_equal(read(save(table), channel="x")[:, 0], signal)
     table.loc[table["timestamps"] == 0.1, "x"] = np.nan
     assert np.flatnonzero(np.isnan(read(save(table), channel="x"))).tolist() == [1200]
+    table.loc[2000, "timestamps"] = np.nan
+    with pytest.raises(InputError, match="line 2002: column 'timestamps' is empty"):
+        read(save(table), channel="x")
 
 
 def test_a_column_that_ends_early_is_told_how_to_be_saved(save, signal, read):

@@ -65,14 +65,17 @@ def _sorts_rows(source: Source, key: Channel, values: Doubles) -> bool:
         return bool((np.diff(times) < 0).any())
     signals = (other.head() for other in others if other not in timely)
     parted = ([signal[own] for own in rows] for signal in signals)
-    return is_plain or not keeps_time(times) or any(map(_levels_differ, parted))
+    # Over long runs, a column whose mean follows the key may be the same pulse train or gate.
+    alternates = bool(np.mean(np.diff(keys) != 0) > _REGULAR)
+    return is_plain or not keeps_time(times) or any(_levels_differ(one, alternates) for one in parted)
 
 
-def _levels_differ(series: Iterable[Doubles]) -> bool:
-    """Whether a spread, or the gap between two means, is well above the least spread."""
+def _levels_differ(series: Iterable[Doubles], means_count: bool) -> bool:
+    """Whether a spread, or if they count the gap between two means, is well above the least spread."""
     with np.errstate(all="ignore"):
         spreads, means = np.array([(one.std(), one.mean()) for one in series]).T
-        return bool(spreads.min() > 0 and max(spreads.max(), np.ptp(means)) > _LEVELS_DIFFER * spreads.min())
+        gap = np.ptp(means) if means_count else 0
+        return bool(spreads.min() > 0 and max(spreads.max(), gap) > _LEVELS_DIFFER * spreads.min())
 
 
 class _Rows(Source):

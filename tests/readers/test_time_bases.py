@@ -235,6 +235,21 @@ def test_pulses_flags_and_counters_are_no_sensors(save, signal, read, name, valu
     )
 
 
+def test_a_gate_beside_its_analogue_twin_is_no_sensor(save, signal, read):
+    n = np.arange(len(signal))
+    gate = n // 150 % 2
+    columns = {"t": n / RATE, "gate": gate, "probe": 5 * gate + signal[::-1] / 100, "x": signal}
+    assert np.array_equal(read(save(columns), channel="x")[:, 0], signal)
+    matrix = save({"log": np.column_stack(list(columns.values()))}, "a.mat")
+    assert np.array_equal(read(matrix, channel="log:4")[:, 0], signal)
+
+
+def test_sensors_under_even_times_are_told_by_their_spread_or_their_offset(save, signal):
+    n = np.arange(len(signal))
+    for key, x in ((n // 150 % 2, signal / (1 + 4 * (n // 150 % 2))), (n % 2, signal + 9 * (n % 2))):
+        assert rates(save({"t": n / RATE, "k": key, "x": x})).keys() == {"k=0/x", "k=1/x"}
+
+
 @pytest.mark.parametrize("axis", ["time_{}", "{}_t", "{}Time"])
 @pytest.mark.parametrize(("slow_frames", "unit"), [(750, 1), (3000, 1), (750, 1000)])
 def test_each_channel_may_have_a_time_vector(save, signal, read, axis, slow_frames, unit):

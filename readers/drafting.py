@@ -76,7 +76,7 @@ def init(
         row = {"path": file.path, "label": label or _label(file.path.relative_to(root))}
         row |= {"time": file.time.isoformat(" ")} if file.time else {}
         try:
-            stated = _stated_cells(file.path, request, options.get("each_channel", False), progress)
+            stated = _stated_cells(file.path, request, options["each_channel"], progress)
         except InputError as error:
             # It keeps its row, so that it is not left out of training unnoticed.
             failures[str(error).removeprefix(f"{file.path}: ")].append(file.path)

@@ -84,7 +84,7 @@ def order_recordings(
     dates = options.get("dates")
     if dates not in (None, *DATE_ORDERS):
         raise InputError(f"dates is {dates!r}; it must be one of {', '.join(DATE_ORDERS)}")
-    entries = _gather(paths, options.get("exclude", ()), pick(FormatOptions, options), progress)
+    entries = _gather(paths, options["exclude"], pick(FormatOptions, options), progress)
     sorting = not (options.get("as_given") or separate) and len(entries) > 1
     # A board's log is not opened here. Its readings have their own times.
     logs = sorted((entry for entry in entries if is_board_log(entry.path)), key=_place)

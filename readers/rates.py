@@ -1,5 +1,6 @@
 """A channel's sample rate: all that the file and the user say about it, which must agree."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -104,9 +105,23 @@ def rate_claims(survey: Survey, channel: Channel, stated: float | None = None) -
         last_resort = nominal or (_by_whole_ticks(survey, clock) if clock else [])
         return header + constants or ([] if stated else last_resort)
     # Where the channels have different time bases, one rate for the whole file cannot be everyone's.
-    if constants and survey.has_own_time_base(channel):
+    if constants and _has_own_time_base(survey, channel):
         constants = []
     return [*header, *constants, _by_clock(clock, seconds_per_tick(survey, clock, known))]
+
+
+def _has_own_time_base(survey: Survey, channel: Channel) -> bool:
+    """Whether an axis is named after it, or signals under the same stated rate have times at another."""
+    if channel in survey.own_axes:
+        return True
+    stated = survey.constants(channel, names.RATE)
+    fellows = (
+        other
+        for other in survey.signals()
+        if other.group == channel.group or (stated and survey.constants(other, names.RATE) == stated)
+    )
+    steps = [clock.step for clock in survey.clocks([channel, *fellows])]
+    return not all(math.isclose(step, steps[0], rel_tol=RATES_AGREE) for step in steps)
 
 
 def seconds_per_tick(survey: Survey, clock: Clock, rate: float | None) -> float:

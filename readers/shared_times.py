@@ -94,8 +94,6 @@ def _window(length: int) -> Doubles:
 
 def _coherence(phases: NDArray[np.complex128]) -> Doubles:
     """For each distance between images, how well they keep in phase: 1 by chance, the segments at most."""
-    segments, count, _ = phases.shape
-    products = phases.transpose(2, 1, 0) @ phases.conj().transpose(2, 0, 1)
-    images, distances = np.arange(count), np.arange(1, count // 2 + 1)[:, None]
-    pairs = products[:, images, (images + distances) % count]
-    return np.abs(pairs.transpose(1, 0, 2).reshape(len(distances), -1)) ** 2 / segments
+    distances = range(1, phases.shape[1] // 2 + 1)
+    sums = [(phases * np.roll(phases, distance, axis=1).conj()).sum(axis=0).ravel() for distance in distances]
+    return np.abs(np.array(sums)) ** 2 / len(phases)

@@ -201,19 +201,6 @@ class Survey:
                     axes |= dict.fromkeys(owners, clock)
         return axes
 
-    def has_own_time_base(self, channel: Channel) -> bool:
-        """Whether an axis is named after it, or signals under the same stated rate have times at another."""
-        if channel in self.own_axes:
-            return True
-        stated = self.constants(channel, names.RATE)
-        fellows = (
-            other
-            for other in self.signals()
-            if other.group == channel.group or (stated and self.constants(other, names.RATE) == stated)
-        )
-        steps = [clock.step for clock in self.clocks([channel, *fellows])]
-        return not all(math.isclose(step, steps[0], rel_tol=1e-3) for step in steps)
-
     def constants(self, channel: Channel, pattern: re.Pattern[str]) -> list[tuple[str, float | str]]:
         """The matching constants that stand nearest to the channel in the file's tree."""
         matching = [item for item in self.source.constants.items() if pattern.fullmatch(word(item[0]))]

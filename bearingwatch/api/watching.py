@@ -231,6 +231,7 @@ def fleet(
     The work goes through joblib, so it can run on Dask. A file that cannot be read, even one that crashes its
     reader, costs only itself: see `failures` on the result.
     """
+    # Here `csv` is the ranking, which the task would take for a table of windows.
     ranking = options.pop("csv", None)
     folders = Folders(
         options.get("histories"), options.get("output"), {".parquet": _EXPORTS["parquet"]}, ranking

@@ -52,11 +52,8 @@ def verify(
     A difference, or C that does not build or run, gives Evidence that is not `ok`. A missing tool raises.
     """
     targets, compiler, flags = options["targets"], options.get("compiler"), options["flags"]
-    port, timeout, max_instructions = (
-        options.get("port"),
-        options.get("timeout"),
-        options.get("max_instructions"),
-    )
+    port, timeout = options.get("port"), options.get("timeout")
+    max_instructions = options.get("max_instructions")
     if port and not targets and (compiler or flags):
         raise InputError("a board runs the build that was flashed; a compiler or flags need a target as well")
     generated = open_generated(folder)

@@ -40,12 +40,8 @@ def crossval(
     Example:
         `bearingwatch.crossval("manifest.csv", "load").recall["outer"]`
     """
-    recipe, max_folds, seed, jobs = (
-        options.get("recipe"),
-        options["max_folds"],
-        options["seed"],
-        options["jobs"],
-    )
+    recipe, max_folds = options.get("recipe"), options["max_folds"]
+    seed, jobs = options["seed"], options["jobs"]
     require_jobs(jobs)
     require_range("the number of folds", max_folds, 2, 10_000)
     chosen = None if recipe is None else load_recipe(recipe)

@@ -79,12 +79,8 @@ def train(
     **options: Unpack[ModelOptions],
 ) -> Training:
     """The same recordings, recipe and seed give the same model, whatever `jobs` is."""
-    recipe, machine, seed, jobs = (
-        options.get("recipe"),
-        options.get("machine"),
-        options["seed"],
-        options["jobs"],
-    )
+    recipe, machine = options.get("recipe"), options.get("machine")
+    seed, jobs = options["seed"], options["jobs"]
     require_jobs(jobs)
     require_range("the seed", seed, 0, 2**64 - 1)
     chosen, keeper = None if recipe is None else load_recipe(recipe), NoteKeeper(progress)
